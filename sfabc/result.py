@@ -1,0 +1,88 @@
+"""What every estimator returns."""
+
+import dataclasses
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sfabc.version import __version__
+
+
+@dataclasses.dataclass(frozen=True)
+class Estimate:
+    """A point estimate and its 95% interval. A field is None where the data give no value."""
+
+    estimate: float | None
+    lower: float | None
+    upper: float | None
+
+
+@dataclasses.dataclass(frozen=True)
+class Notice:
+    """A reason to read a result with care. Programs match on `code`."""
+
+    code: str
+    message: str
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Result:
+    """Estimates by parameter name, as in `result["N"].upper`. Threads may share one."""
+
+    parameters: dict[str, Estimate]
+    units: dict[str, str]
+    warnings: list[Notice]
+    diagnostics: dict[str, Any]
+    settings: dict[str, Any]
+    samples: dict[str, NDArray[np.float64]] = dataclasses.field(default_factory=dict, repr=False)  # (chain, draw)
+
+    def __getitem__(self, name: str) -> Estimate:
+        return self.parameters[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.parameters
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the samples, as strict JSON data: None, never NaN."""
+        return plain(
+            {
+                "parameters": self.parameters,
+                "units": self.units,
+                "warnings": self.warnings,
+                "diagnostics": self.diagnostics,
+                "settings": self.settings,
+                "version": __version__,
+            }
+        )
+
+    def __str__(self) -> str:
+        rows = [("parameter", "estimate", "95% lower", "95% upper", "unit")]
+        for name, value in self.parameters.items():
+            estimate, lower, upper = map(format_number, dataclasses.astuple(value))
+            rows.append((name, estimate, lower, upper, self.units.get(name, "")))
+        width = max(len(row[0]) for row in rows)
+        return "\n".join(f"{r[0]:<{width}} {r[1]:>11} {r[2]:>11} {r[3]:>11}  {r[4]}".rstrip() for r in rows)
+
+
+def format_number(value: float | None) -> str:
+    """Three significant digits, which is as many as an interval's end can bear."""
+    if value is None:
+        return "-"
+    if 100 <= abs(value) < 1e7:
+        return f"{float(f'{value:.3g}'):,.0f}"
+    return f"{value:.3g}" if 0.01 <= abs(value) < 100 or not value else f"{value:.2e}"
+
+
+def plain(value: Any) -> Any:
+    """`value` in the types of strict JSON."""
+    if dataclasses.is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,45 @@
+"""Seeds, threads and progress for one call."""
+
+import secrets
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self, TypeVar
+
+from sfabc.errors import whole
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+Progress = Callable[[str, float], None]
+"""Called in the caller's thread with the name of a stage and the fraction of it that is done."""
+
+
+def choose_seed(seed: int | None) -> int:
+    """The user's seed, or a fresh one that the result will record."""
+    return secrets.randbits(31) if seed is None else whole("seed", seed, 0, 2**63 - 1)
+
+
+class Workers:
+    """Runs short jobs that release the GIL. Jobs carry their own random streams, so threads do not change results."""
+
+    def __init__(self, threads: int = 1, progress: Progress | None = None) -> None:
+        self.threads = whole("threads", threads, 1, 1024)
+        self.report: Progress = progress or (lambda stage, fraction: None)
+        self._pool = ThreadPoolExecutor(self.threads) if self.threads > 1 else None
+
+    def map(self, job: Callable[[Item], Value], items: Iterable[Item], stage: str | None = None) -> list[Value]:
+        """Results in order. Ctrl-C takes effect between jobs, so each should last a fraction of a second."""
+        todo = list(items)
+        done = []
+        for value in (self._pool.map if self._pool else map)(job, todo):
+            done.append(value)
+            if stage:
+                self.report(stage, len(done) / len(todo))
+        return done
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
