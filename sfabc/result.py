@@ -66,6 +66,24 @@ class Result:
         return "\n".join(f"{r[0]:<{width}} {r[1]:>11} {r[2]:>11} {r[3]:>11}  {r[4]}".rstrip() for r in rows)
 
 
+@dataclasses.dataclass(frozen=True, eq=False)
+class ClockTest:
+    """A test of one rate on all lineages. A small `p_value` rejects it."""
+
+    p_value: float
+    statistic: float
+    method: str
+    warnings: list[Notice]
+    settings: dict[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain({**vars(self), "version": __version__})
+
+    def __str__(self) -> str:
+        verdict = "rejected" if self.p_value <= 0.05 else "not rejected"
+        return f"strict clock {verdict} at 5%: p = {self.p_value:.3g} ({self.method}, statistic {self.statistic:.3g})"
+
+
 def format_number(value: float | None) -> str:
     """Three significant digits, which is as many as an interval's end can bear."""
     if value is None:
