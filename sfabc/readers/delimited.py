@@ -12,6 +12,7 @@ HEADER_LINES = 200  # how far down the header may be
 NO_VALUE = frozenset(["", "na", "n/a", "#n/a", "nan", "none", "null", "unknown", "-", ".", "?"])
 
 _DELIMITERS = ("\t", ",", ";", "|", None)  # None is any white space
+_FORMULA_STARTS = ("=", "+", "-", "@", "'")
 _SPELLINGS = {
     "pos": "position site",
     "contig": "chrom chr chromosome scaffold segment",
@@ -32,6 +33,7 @@ class Header:
     names: list[str]  # in lower case and in our spelling
     delimiter: str | None
     line: int
+    time_unit: str | None = None  # as in "time (days)"
 
     def split(self, text: str) -> list[str]:
         """One cell per column, or none for an empty row or a comment."""
@@ -71,7 +73,7 @@ def split(text: str, delimiter: str | None) -> list[str]:
         raise InputError(f"the row cannot be split into cells ({error})") from None
 
 
-def find_header(handle: IO[str], accept: Callable[[Collection[str]], bool]) -> Header | None:
+def find_header(handle: IO[str], accept: Callable[[list[str]], bool]) -> Header | None:
     """Reads up to the first row whose column names `accept` likes, passing over titles and comments."""
     for line in range(1, HEADER_LINES + 1):
         text = handle.readline(100_000)
@@ -80,7 +82,8 @@ def find_header(handle: IO[str], accept: Callable[[Collection[str]], bool]) -> H
         for delimiter in _DELIMITERS:
             names = [_column_name(cell) for cell in split(text, delimiter)]
             if len(names) > 1 and accept(names):
-                return Header(names, delimiter, line)
+                unit = re.search(r"\btime ?[(\[]([a-z]+)[)\]]", text.lower())
+                return Header(names, delimiter, line, unit[1] if unit else None)
     return None
 
 
@@ -93,3 +96,13 @@ def check_columns(header: Header, used: Collection[str]) -> None:
 def _column_name(cell: str) -> str:
     name = re.sub(r"(?<=\w)[\s-]+(?=\w)", "_", re.sub(r"[(\[].*", "", cell.lower()).strip("# "))
     return _NAMES.get(name, name)
+
+
+def guarded(text: str) -> str:
+    """A cell of a tab-separated table that a spreadsheet takes for text, never for a formula."""
+    cell = "'" + text if text.startswith(_FORMULA_STARTS) else text
+    return '"' + cell.replace('"', '""') + '"' if re.search(r'[\t"]', cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell

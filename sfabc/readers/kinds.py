@@ -9,13 +9,14 @@ from sfabc.readers.text import located, open_bytes, open_text
 
 ALIGNMENTS = ("fasta", "nexus", "phylip")
 MAPPED_READS = ("bam", "cram", "sam")
+SYNC_ROW = re.compile(r"^ *\S+[ \t]+\d+[ \t]+\S([ \t]+-)*[ \t]+[\d.]+(:[\d.]+){5}")
 
 _PATTERNS = {
     "nexus": r"(?i)\A\s*#NEXUS",
     "vcf": r"(?i)^\"?(##fileformat=VCF|#CHROM\s+POS\s+ID\s+REF\s+ALT)",
     "sam": r"\A(@(HD|SQ|RG|PG|CO)\t|\S+\t\d+\t\S+\t\d+\t\d+\t(\*|\d+[MIDNSHP=X]))",
     "phylip": r"\A\s*\d{1,12}[ \t]+\d{1,12}[ \tA-Za-z]*$",
-    "sync": r"^ *\S+[ \t]+\d+[ \t]+\S([ \t]+-)*[ \t]+[\d.]+(:[\d.]+){5}",
+    "sync": SYNC_ROW.pattern,
     "fasta": r"^ *>",
 }
 _REFUSED = {

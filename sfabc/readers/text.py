@@ -56,15 +56,15 @@ def listing(names: list[str]) -> str:
     return ", ".join(map(shown, names[:6])) + (", ..." if len(names) > 6 else "")
 
 
-def number(text: str, what: str, *, whole: bool = False) -> float:
-    """A number with a decimal point or comma, or grouped digits. `whole` settles what 1,234 means."""
+def number(text: str, what: str, *, whole: bool = False, grouped: bool = False) -> float:
+    """A number with a decimal point or comma. 1,234 is ambiguous, unless `whole` or `grouped` makes it 1234."""
     plain = text.strip().replace("\u2212", "-")
     if whole and re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+", plain):
         raise InputError(f"{what} {shown(text)} is ambiguous: write it without a point")
-    if grouped := _GROUPED.fullmatch(plain):
-        if not whole and grouped[1] == "," and not grouped[2] and not grouped[3]:
+    if digits := _GROUPED.fullmatch(plain):
+        if not (whole or grouped) and digits[1] == "," and not digits[2] and not digits[3]:
             raise InputError(f"{what} {shown(text)} is ambiguous: use a decimal point and no thousands separator")
-        plain = plain.replace(grouped[1], "")
+        plain = plain.replace(digits[1], "")
     try:
         value = math.nan if "_" in plain else float(plain.removesuffix("%").replace(",", "."))
     except ValueError:

@@ -3,7 +3,7 @@
 import dataclasses
 import datetime
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sfabc.errors import InputError
 from sfabc.readers.delimited import Header, find_header
@@ -28,8 +28,13 @@ class Times:
     origin: str | None = None  # the calendar date of time 0
 
 
-def parse_times(texts: Sequence[str], unit: str | None, lines: Sequence[int | None] | None = None) -> Times:
-    """Numbers as they stand, or calendar dates as days (or `unit`) since the earliest."""
+def parse_times(
+    texts: Sequence[str], unit: str | None, lines: Sequence[int | None] | None = None, others: Iterable[str] = ()
+) -> Times:
+    """Numbers as they stand, or calendar dates as days (or `unit`) since the earliest.
+
+    `others` are the rest of the same column, which may show whether the day or the month comes first.
+    """
     places = dict(zip(reversed(texts), reversed(lines or [None] * len(texts)), strict=True))
     readings = {text: _dates(text) for text in dict.fromkeys(texts)}
     if not any(dates and (not text.isdigit() or all(readings.values())) for text, dates in readings.items()):
@@ -40,6 +45,8 @@ def parse_times(texts: Sequence[str], unit: str | None, lines: Sequence[int | No
             raise InputError(f"{shown(text)} is not a whole calendar date such as 2024-03-31", line=places[text])
     # The order of day and month is one for the whole file, so one date past the 12th settles the others.
     unsettled = [dates for dates in readings.values() if "any" not in dates]
+    if unsettled:
+        unsettled += [dates for dates in map(_dates, set(others)) if dates and "any" not in dates]
     orders = [order for order in ("dmy", "mdy", "ymd") if all(order in dates for dates in unsettled)]
     moments = {}
     for text, dates in readings.items():
@@ -173,4 +180,6 @@ def _look_up(names: Sequence[str], path: str, unit: str | None) -> Times:
             if entry is None:
                 raise InputError(f"there is no row for {shown(name)}")
             found.append(entry)
-        return parse_times([text for text, _ in found], unit, [line for _, line in found])
+        return parse_times(
+            [text for text, _ in found], unit, [line for _, line in found], (text for text, _ in rows.values())
+        )

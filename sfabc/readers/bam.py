@@ -1,0 +1,55 @@
+"""The container around BAM records: its header and its end."""
+
+import os
+import struct
+from collections.abc import Generator
+from typing import IO
+
+from sfabc.errors import InputError
+from sfabc.readers.text import open_bytes
+
+CHUNK = 1 << 20
+
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+_CRAM_END = bytes.fromhex("0f000000ffffffff0fe0454f4600000000010005bdd94f0001000606010001000100ee63014b")
+
+
+def check_end(path: str) -> None:
+    """A whole BGZF or CRAM 3 file ends with a marker, so truncation shows before any counting."""
+    with open_bytes(path, unzip=False) as raw:
+        start = raw.read(16)
+        marker = _CRAM_END if start[:5] == b"CRAM\3" else _BGZF_END if start[12:14] == b"BC" and start[0] == 31 else b""
+        raw.seek(max(raw.seek(0, os.SEEK_END) - len(marker), 0))
+        if raw.read() != marker:
+            raise InputError("the file is truncated: its end-of-file marker is missing", path)
+
+
+def contig_lengths(path: str) -> list[tuple[str, int]]:
+    with open_bytes(path) as stream:
+        return _header(stream)
+
+
+def records(path: str) -> Generator[bytes, None, None]:
+    """The alignment records, in pieces that may end anywhere. zlib releases the GIL, so threads run in parallel."""
+    with open_bytes(path) as stream:
+        _header(stream)
+        while piece := stream.read(CHUNK):
+            yield piece
+
+
+def _header(stream: IO[bytes]) -> list[tuple[str, int]]:
+    def take(size: int) -> bytes:
+        data = b"".join(stream.read(min(CHUNK, size - done)) for done in range(0, size, CHUNK))
+        if len(data) < size:
+            raise InputError("the BAM header is truncated or damaged")
+        return data
+
+    def count() -> int:
+        (value,) = struct.unpack("<i", take(4))
+        if value < 0:
+            raise InputError("the BAM header is damaged")
+        return int(value)
+
+    take(4)
+    take(count())
+    return [(take(count()).rstrip(b"\0").decode(errors="backslashreplace"), count()) for _ in range(count())]

@@ -1,0 +1,96 @@
+"""Long tables of numbers: NumPy parses the clean stretches, and Python the rest, cell by cell."""
+
+import collections
+import dataclasses
+import itertools
+import math
+from collections.abc import Callable
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sfabc.errors import InputError
+from sfabc.readers.delimited import NO_VALUE
+from sfabc.readers.text import number
+
+MAX_VALUES = 1_000_000_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Columns:
+    values: NDArray[np.float64]  # (row, column); NaN for an empty cell
+    lines: NDArray[np.int64]
+    labels: dict[int, list[str]]  # for each column of text, the texts that its values index
+
+
+def read_columns(
+    handle: IO[str],
+    line: int,
+    roles: list[str | None],
+    texts: list[int],
+    delimiter: str | None,
+    split: Callable[[str], list[str]],
+    prepare: Callable[[list[str]], list[str]] | None = None,
+) -> Columns:
+    """Reads the rows that follow `line`.
+
+    `roles` names each column, or is None to leave it out; `texts` are the columns that hold text. `split` gives the
+    cells of any row, or none to skip it; `prepare` rewrites rows so that `delimiter` parts all their cells.
+    """
+    used = [i for i, role in enumerate(roles) if role]
+    indices: dict[int, dict[str, int]] = {i: collections.defaultdict(itertools.count().__next__) for i in texts}
+    converters: dict[Any, Any] = {i: len for i, role in enumerate(roles) if not role}
+    converters |= {i: index.__getitem__ for i, index in indices.items()}
+    blocks, numbers, total = [np.empty((0, len(used)))], [np.empty(0, np.int64)], 0
+    while rows := handle.readlines(1 << 18):
+        block = _parse_clean(prepare(rows) if prepare else rows, delimiter, converters)
+        places = np.arange(line + 1, line + 1 + len(rows))
+        if block is not None and block.shape == (len(rows), len(roles)):
+            blocks.append(block[:, used])
+            numbers.append(places)
+        else:
+            parsed = []
+            for place, row in enumerate(rows, line + 1):
+                try:
+                    if cells := split(row):
+                        values = (indices[i][cells[i]] if i in indices else _cell(cells[i], roles[i]) for i in used)
+                        parsed.append([place, *values])
+                except InputError as error:
+                    raise InputError(error.cause, line=place) from None
+            block = np.array(parsed, np.float64).reshape(-1, len(used) + 1)
+            blocks.append(block[:, 1:])
+            numbers.append(block[:, 0].astype(np.int64))
+        line += len(rows)
+        total += blocks[-1].size
+        if total > MAX_VALUES:
+            raise InputError(f"the table holds more than the limit of {MAX_VALUES:,} values")
+
+    table, labels = np.concatenate(blocks), {}
+    for i, index in indices.items():
+        # Texts are trimmed here, once each. One seen only in a stretch that NumPy gave up on is no label.
+        column = used.index(i)
+        found = table[:, column].astype(np.intp)
+        present = np.bincount(found, minlength=len(index)) > 0
+        names: dict[str, int] = {}
+        merged = [names.setdefault(text.strip(), len(names)) if present[k] else 0 for text, k in index.items()]
+        table[:, column] = np.array(merged, np.intp)[found]
+        labels[column] = list(names)
+    return Columns(table, np.concatenate(numbers), labels)
+
+
+def _parse_clean(rows: list[str], delimiter: str | None, converters: dict[Any, Any]) -> NDArray[np.float64] | None:
+    text = "".join(rows)
+    if "#" in text or not text.strip():
+        return None
+    try:
+        table = np.loadtxt(
+            rows, delimiter=delimiter, converters=converters, comments=None, quotechar='"', ndmin=2, encoding=None
+        )
+    except ValueError:
+        return None
+    return table
+
+
+def _cell(text: str, role: str | None) -> float:
+    return math.nan if text.lower() in NO_VALUE else number(text, str(role), grouped=True)
