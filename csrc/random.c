@@ -1,6 +1,6 @@
 #include "random.h"
 
-#include <string.h>
+#include "arrays.h"
 
 #define BATCH 256
 
@@ -74,19 +74,10 @@ SFABC_VECTOR void sfabc_fill_bits(sfabc_rng *rng, uint32_t *out, size_t count)
     *rng = own;
 }
 
-/* -log(u) for u = bits / 2^32. With u = 2^e m and m within a factor sqrt(2) of 1, log m = 2 atanh((m - 1) / (m + 1)),
- * and four terms of that series reach single precision. */
+/* -log(bits / 2^32), kept above zero. */
 SFABC_INLINE float to_exponential(uint32_t bits)
 {
-    float u = ((float)(int32_t)(bits >> 1) + 0.5f) * 0x1p-31f, m;
-    uint32_t word;
-    memcpy(&word, &u, sizeof word);
-    word += 0x3f800000u - 0x3f3504f3u;
-    float e = (float)((int32_t)(word >> 23) - 127);
-    word = (word & 0x007fffffu) + 0x3f3504f3u;
-    memcpy(&m, &word, sizeof m);
-    float s = (m - 1) / (m + 1), s2 = s * s;
-    return 1e-30f - (e * 0.69314718f + s * (2 + s2 * (2.0f / 3 + s2 * (2.0f / 5 + s2 * (2.0f / 7)))));
+    return 1e-30f - sfabc_log(((float)(int32_t)(bits >> 1) + 0.5f) * 0x1p-31f);
 }
 
 SFABC_INLINE size_t next_batch(size_t left)

@@ -1,8 +1,9 @@
 """Seeds, threads and progress for one call."""
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Self, TypeVar
 
 from sfabc.errors import whole
@@ -36,6 +37,16 @@ class Workers:
             if stage:
                 self.report(stage, len(done) / len(todo))
         return done
+
+    @contextmanager
+    def part(self, done: float, share: float) -> Iterator[None]:
+        """Reports the work inside as `share` of its stage, with `done` before it."""
+        outer = self.report
+        self.report = lambda stage, fraction: outer(stage, done + share * fraction)
+        try:
+            yield
+        finally:
+            self.report = outer
 
     def __enter__(self) -> Self:
         return self

@@ -1,0 +1,1 @@
+"""Approximate Bayesian computation: training regions, regression summaries, chains and checks."""
