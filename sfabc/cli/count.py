@@ -1,6 +1,7 @@
 """`count`: the table of counts that the other commands read back."""
 
 import argparse
+import io
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
@@ -29,6 +30,8 @@ def run(options: argparse.Namespace) -> None:
         _write_suspects(data, options.suspect_bed)
     for line in _report(data, options.suspect_bed):
         print(line, file=sys.stderr)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as the readers expect, whatever the locale
     sys.stdout.writelines(table(data))
 
 

@@ -45,26 +45,32 @@ def _nexus(text: str) -> Sequences:
         raise InputError("a transposed NEXUS matrix cannot be read: save it with one sequence per row")
     if re.search(r"datatype\s*=(?!\s*(dna|rna|nucleotide))", settings, re.IGNORECASE):
         raise InputError("the NEXUS DATATYPE must be DNA, RNA or NUCLEOTIDE")
-    settings = re.sub(r"(?i)datatype\s*=\s*\w+", "", settings)
+    match = re.search(r"(?i)matchchar\s*=\s*['\"]?(\S)", settings)
+    settings = re.sub(r"(?i)(datatype|matchchar)\s*=\s*[^\s;]+", "", settings)
 
-    # Names go in as numbers: Biopython would cut one at a hyphen, as in a date, and rename repeats.
+    # Names go in as numbers: Biopython would cut one at a hyphen, as in a date.
     names: dict[str, int] = {}
 
     def numbered(found: re.Match[str]) -> str:
         name = found[1]
-        if _LETTERS.fullmatch(re.sub(r"[.(){},]", "", name)) and not (found[2] and len(name) < 10):
-            return found[0]
+        if _LETTERS.fullmatch(re.sub(r"[.(){},]", "", name)):  # part of a sequence, or a name that can stay
+            return name
         name = name[1:-1].replace("''", "'") if name[0] in "'\"" else name
         return f"s{names.setdefault(name, len(names))} "
 
-    matrix = re.sub(r"(?m)^[ \t]*('(?:[^'\n]|'')*'|\"[^\"\n]*\"|\S+)([ \t]+(?=\S))?", numbered, wanted[matrices[0]][6:])
-    matrix = re.sub(r"[{(][A-Za-z, ]*[})]", "N", matrix).replace("U", "T").replace("u", "t")
+    matrix = re.sub(r"(?m)^[ \t]*('(?:[^'\n]|'')*'|\"[^\"\n]*\"|\S+)", numbered, wanted[matrices[0]][6:])
+    matrix = re.sub(r"[{(][A-Za-z, ]*[})]", "N", matrix)
     spelled = {f"s{index}": name for name, index in names.items()}
     try:
-        nexus = Nexus(io.StringIO(f"#NEXUS\nbegin data;\nformat datatype=dna;\n{settings};\nmatrix\n{matrix}\n;\nend;"))
+        nexus = Nexus()
+        nexus.valid_characters += "Uu" + (match[1] if match else "")
+        nexus.read(io.StringIO(f"#NEXUS\nbegin data;\n{settings};\nmatrix\n{matrix}\n;\nend;"))
+        rows = [str(nexus.matrix[label]) for label in nexus.taxlabels]
+        if match:  # Biopython's own way takes time in the square of the length
+            rows = ["".join(a if b == match[1] else b for a, b in zip(rows[0], row, strict=True)) for row in rows]
         marks = str.maketrans({nexus.missing: "?", nexus.gap: "-"})
-        rows = zip(nexus.unaltered_taxlabels, nexus.taxlabels, strict=True)
-        return [(spelled.get(name, name), str(nexus.matrix[label]).translate(marks)) for name, label in rows]
+        labels = [spelled.get(name, name) for name in nexus.unaltered_taxlabels]
+        return [(label, row.translate(marks)) for label, row in zip(labels, rows, strict=True)]
     except Exception as error:  # Biopython raises many kinds on a malformed file
         cause = re.sub(r" in sequence \S+", "", str(error)) or "the matrix is shorter than NTAX and NCHAR say"
         cause = re.sub(r"\bs\d+\b", lambda found: shown(spelled.get(found[0], found[0])), cause)

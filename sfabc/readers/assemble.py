@@ -83,7 +83,11 @@ def assemble(members: list[Member], options: Options, reference: Reference, mask
         bases = _reference_bases(axis, sites, list(zip(pools, listed, strict=True)), reference, options)
         if partial:
             _fill(result, axis, covered, bases)
-    return result
+    seen = result.counts.any(axis=0).any(axis=1)
+    if seen.all():
+        return result
+    marks = {reason: marked[seen] for reason, marked in result.marks.items()}
+    return dataclasses.replace(result, keys=sites[seen], counts=result.counts[:, seen], marks=marks)
 
 
 def _add(result: Assembly, member: Member, keys: Keys, screened: bool) -> None:

@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import itertools
 import math
+import re
 from collections.abc import Callable
 from typing import IO, Any
 
@@ -15,6 +16,8 @@ from sfabc.readers.delimited import NO_VALUE
 from sfabc.readers.text import number
 
 MAX_VALUES = 1_000_000_000
+
+_POINTED = re.compile(r"(?<![\d.])[1-9]\d{0,2}\.\d{3}(?![\d.])")  # 2.000 is two thousand in much of the world
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,6 +57,8 @@ def read_columns(
             for place, row in enumerate(rows, line + 1):
                 try:
                     if cells := split(row):
+                        if "." in row:
+                            _check_points([cells[i] for i in used if i not in indices])
                         values = (indices[i][cells[i]] if i in indices else _cell(cells[i], roles[i]) for i in used)
                         parsed.append([place, *values])
                 except InputError as error:
@@ -83,6 +88,8 @@ def _parse_clean(rows: list[str], delimiter: str | None, converters: dict[Any, A
     text = "".join(rows)
     if "#" in text or not text.strip():
         return None
+    if "." in text and not re.search(r"[\s,;]0\.", text) and set(_POINTED.findall(text)) - {"1.000"}:
+        return None
     try:
         table = np.loadtxt(
             rows, delimiter=delimiter, converters=converters, comments=None, quotechar='"', ndmin=2, encoding=None
@@ -90,6 +97,15 @@ def _parse_clean(rows: list[str], delimiter: str | None, converters: dict[Any, A
     except ValueError:
         return None
     return table
+
+
+def _check_points(cells: list[str]) -> None:
+    """Refuses what may be a thousands point, unless the row shows that its points are decimal."""
+    if any(cell.startswith("0.") for cell in cells):
+        return
+    for cell in filter(_POINTED.fullmatch, cells):
+        if cell != "1.000" or any("," in other for other in cells):  # else a frequency
+            raise InputError(f"the number {cell} is ambiguous: write it without a thousands point")
 
 
 def _cell(text: str, role: str | None) -> float:

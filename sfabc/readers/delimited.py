@@ -12,6 +12,7 @@ HEADER_LINES = 200  # how far down the header may be
 NO_VALUE = frozenset(["", "na", "n/a", "#n/a", "nan", "none", "null", "unknown", "-", ".", "?"])
 
 _DELIMITERS = ("\t", ",", ";", "|", None)  # None is any white space
+_COMMENT = re.compile(r"#(?!(\d+|N/A|[A-Z/0]+[!?])$)")  # "#3" and a spreadsheet's "#REF!" are cells
 _FORMULA_STARTS = ("=", "+", "-", "@", "'")
 _SPELLINGS = {
     "pos": "position site",
@@ -38,7 +39,7 @@ class Header:
     def split(self, text: str) -> list[str]:
         """One cell per column, or none for an empty row or a comment."""
         cells = split(text, self.delimiter)
-        if not any(cells) or cells[0].startswith("#"):
+        if not any(cells) or _COMMENT.match(cells[0]):
             return []
         if any(cells[len(self.names) :]) or (self.delimiter is None and len(cells) < len(self.names)):
             raise InputError(f"expected {len(self.names)} columns, as in the header, but found {len(cells)}")

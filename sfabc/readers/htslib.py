@@ -95,8 +95,8 @@ def _opened(path: str, fasta: str | None) -> Iterator[tuple[Any, Any]]:
     with _quiet(pysam):
         try:
             source = pysam.AlignmentFile(os.path.abspath(path), "r", check_sq=False, reference_filename=fasta)
-        except (OSError, ValueError, NotImplementedError) as error:
-            raise InputError(f"the header cannot be read ({error})") from None
+        except (OSError, ValueError, NotImplementedError):
+            raise InputError("the header is not valid SAM or CRAM") from None
         try:
             yield pysam, source
         finally:
@@ -112,4 +112,6 @@ def _unreadable(path: str, kind: str, done: int) -> InputError:
         )
     with open_text(path) as handle:
         header = sum(1 for _ in itertools.takewhile(lambda line: line.startswith("@"), handle))
-    return InputError("this is not a valid SAM record", line=header + done + 1)
+    return InputError(
+        "this is not a valid SAM record, which has 11 or more fields parted by tabs", line=header + done + 1
+    )

@@ -15,7 +15,7 @@ _PATTERNS = {
     "nexus": r"(?i)\A\s*#NEXUS",
     "vcf": r"(?i)^\"?(##fileformat=VCF|#CHROM\s+POS\s+ID\s+REF\s+ALT)",
     "sam": r"\A(@(HD|SQ|RG|PG|CO)\t|\S+\t\d+\t\S+\t\d+\t\d+\t(\*|\d+[MIDNSHP=X]))",
-    "phylip": r"\A\s*\d{1,12}[ \t]+\d{1,12}[ \tA-Za-z]*$",
+    "phylip": r"\A\s*\d{1,12}[ \t]+\d{1,12}([ \t][ \tA-Za-z]*)?$",
     "sync": SYNC_ROW.pattern,
     "fasta": r"^ *>",
 }

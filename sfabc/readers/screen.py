@@ -13,7 +13,7 @@ MIN_FREQUENCY = 0.015
 MIN_READS = 4
 MIN_RATIO = 4.0  # of an allele's odds among the suspicious reads to its odds among the others
 MIN_SURPRISE = np.log(1000)  # log likelihood ratio; exp(-surprise) bounds the one-sided p-value
-DAMAGE_CEILING = 0.1
+DAMAGE_CEILING = 0.2  # in a real synthetic control, oxidation reached 14%
 CONTROL_FREQUENCY = 0.01
 
 _END, _INDEL = 1, 2  # zones of a read, after its middle
