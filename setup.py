@@ -10,7 +10,15 @@ from setuptools import Extension, setup
 FLAGS = (
     ["/O2", "/std:c11", "/fp:precise"]
     if sys.platform == "win32"
-    else ["-O3", "-std=c11", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fvisibility=hidden"]
+    else [
+        "-O3",
+        "-std=c11",
+        "-ffp-contract=off",
+        "-fno-wrapv",
+        "-fno-math-errno",
+        "-fno-trapping-math",
+        "-fvisibility=hidden",
+    ]
 )
 
 extensions = Extension(

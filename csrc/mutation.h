@@ -15,18 +15,15 @@ typedef struct {
     int32_t next[SFABC_MAX_STATES][4];
 } sfabc_process;
 
-typedef struct {
-    int32_t branch; /* in preorder */
-    int32_t site;
-    int32_t above; /* the nearest earlier event at this site on the way to the root, or -1 */
-    int32_t state; /* after the event */
-} sfabc_event;
-
 /* The events on one tree, in preorder. Start from a zeroed struct. */
 typedef struct {
     int32_t count;
-    sfabc_event *events;
-    sfabc_buffer memory[5];
+    int32_t *branch, *site; /* by event; the branch is a place in preorder */
+
+    /* The first event at each site, by table row; and the few others, in order. */
+    int32_t first_row, *first, *first_state;
+    int32_t repeats, *repeat, *repeat_state;
+    sfabc_buffer memory[11];
 } sfabc_mutations;
 
 void sfabc_process_init(sfabc_process *process, const sfabc_design *design, const double *parameters);

@@ -53,7 +53,7 @@ int sfabc_add_artefacts(sfabc_table *table, const sfabc_design *design, const sf
     int32_t count = 0;
     while ((expected -= sfabc_exponential(rng)) > 0)
         count++;
-    if (sfabc_table_extend(table, design, count))
+    if (sfabc_table_reserve(table, design, count))
         return SFABC_NO_MEMORY;
 
     for (; count > 0; count--) {
@@ -61,13 +61,14 @@ int sfabc_add_artefacts(sfabc_table *table, const sfabc_design *design, const sf
         float *counts = sfabc_table_at(table, row);
         if (row == table->rows) {
             table->rows++;
+            sfabc_table_clear_tail(table, row);
             table->row[site] = row;
             table->site[row] = site;
-            table->root[row] = (uint8_t)sfabc_choose(process->root, sfabc_below(rng, 65536));
+            table->root[row] = sfabc_choose(process->root, sfabc_below(rng, 65536));
             for (int32_t p = 0; p < table->pools; p++)
                 counts[p * step + table->root[row] * SFABC_TILE] = 1;
         }
-        size_t from = table->root[row], to = (from + 1 + sfabc_below(rng, 3)) % 4;
+        size_t from = (size_t)table->root[row], to = (from + 1 + sfabc_below(rng, 3)) % 4;
         double level = ARTEFACT_LOWEST * exp(sfabc_exponential(rng) / ARTEFACT_INDEX);
         double wobble = ARTEFACT_WOBBLE * sfabc_uniform(rng);
         for (int32_t p = 0; p < table->pools; p++, counts += step) {

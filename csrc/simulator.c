@@ -88,9 +88,10 @@ int sfabc_load(sfabc_simulator *simulator, int32_t rows, const int32_t *counts)
 {
     sfabc_table *table = &simulator->table;
     table->rows = 0;
-    if (sfabc_table_extend(table, simulator->design, rows))
+    if (sfabc_table_reserve(table, simulator->design, rows))
         return SFABC_NO_MEMORY;
     table->rows = rows;
+    sfabc_table_clear_tail(table, 0);
     for (int32_t row = 0; row < rows; row++)
         for (size_t i = 0; i < (size_t)table->pools * table->states; i++)
             sfabc_table_at(table, row)[i * SFABC_TILE] = (float)*counts++;

@@ -2,8 +2,7 @@
 #include "statistics.h"
 
 #define CATEGORIES 20
-#define GROUP_TALLIES (CATEGORIES + 1) /* the last takes the missing sites */
-#define CLASS_TALLIES 3                /* categories 2 to 4 */
+#define CLASS_TALLIES 3 /* categories 2 to 4 */
 
 static int32_t published_count(const sfabc_layout *layout)
 {
@@ -53,7 +52,18 @@ SFABC_INLINE void describe_pool(const float *restrict counts, const int32_t stat
         status->fixed[i] = top == depth;
     }
     add_moments(distance, sums);
-    SFABC_EACH(i) histogram[category[i]]++;
+    /* Scattered counters would wait on one another, so four at a time are summed as the bytes of one word. The major
+     * state has at least a fifth, and the last category is found by subtraction. */
+    uint32_t words[4] = {0};
+    SFABC_EACH(i)
+    {
+        uint32_t one = 1u << 8 * (category[i] & 3);
+        for (int32_t w = 0; w < 4; w++)
+            words[w] += one & -(uint32_t)(category[i] >> 2 == w + 1);
+    }
+    for (int32_t w = 0; w < 4; w++)
+        for (int32_t c = 0; c < 4; c++)
+            histogram[4 * (w + 1) + c] += (int32_t)(words[w] >> 8 * c & 0xff);
 }
 
 SFABC_INLINE void describe_pair(const float *restrict f, const float *restrict g, const sfabc_status *restrict a,
@@ -82,9 +92,9 @@ SFABC_INLINE void describe_tile(const float *counts, int32_t pools, const int32_
     size_t step = (size_t)states * SFABC_TILE;
     for (int32_t p = 0; p < pools; p++)
         describe_pool(counts + p * step, states, frequency + p * step, status + p, sums + 2 * layout->group[p],
-                      tallies + GROUP_TALLIES * layout->group[p]);
+                      tallies + CATEGORIES * layout->group[p]);
     sums += 2 * layout->groups;
-    tallies += GROUP_TALLIES * layout->groups;
+    tallies += CATEGORIES * layout->groups;
     for (const int32_t *pair = layout->pair; pair < layout->pair + 4 * layout->pairs; pair += 4)
         describe_pair(frequency + pair[0] * step, frequency + pair[1] * step, status + pair[0], status + pair[1], states,
                       sums + 2 * pair[2], tallies + CLASS_TALLIES * pair[2]);
@@ -102,7 +112,7 @@ static void finish(const sfabc_layout *layout, const double *sums, const int32_t
         out[distances + d] = (float)(variance > 0 ? variance : 0); /* equations 11 and 12 */
     }
     out += 2 * distances;
-    for (int32_t g = 0; g < layout->groups; g++, tallies += GROUP_TALLIES) {
+    for (int32_t g = 0; g < layout->groups; g++, tallies += CATEGORIES) {
         int64_t others = 0, squares = 0;
         for (int c = 0; c < CATEGORIES - 1; c++) {
             others += tallies[c];
@@ -123,7 +133,7 @@ SFABC_VECTOR int sfabc_statistics(const sfabc_table *table, const sfabc_layout *
                                   float *out)
 {
     size_t pools = (size_t)table->pools, sum_count = 2 * (size_t)(layout->groups + layout->classes);
-    size_t tally_count = GROUP_TALLIES * (size_t)layout->groups + CLASS_TALLIES * (size_t)layout->classes;
+    size_t tally_count = CATEGORIES * (size_t)layout->groups + CLASS_TALLIES * (size_t)layout->classes;
     sfabc_buffer *memory = scratch->memory;
     float *frequency = sfabc_reserve(memory + SFABC_FREQUENCIES, pools * table->states * SFABC_TILE, sizeof(float));
     sfabc_status *status = sfabc_reserve(memory + SFABC_STATUS, pools * sizeof(sfabc_status), 1);

@@ -34,9 +34,11 @@ SFABC_CHECKED int sfabc_statistics(const sfabc_table *table, const sfabc_layout 
                                    float *out);
 void sfabc_scratch_free(sfabc_scratch *scratch);
 
-/* Between statistics.c and spectrum.c. */
+/* Between statistics.c, alleles.c and spectrum.c. */
 
-enum { SFABC_FREQUENCIES, SFABC_STATUS, SFABC_SUMS, SFABC_TALLIES, SFABC_ALLELES, SFABC_CODES, SFABC_SEEN, SFABC_CELLS };
+enum {
+    SFABC_FREQUENCIES, SFABC_STATUS, SFABC_SUMS, SFABC_TALLIES, SFABC_ALLELES, SFABC_WEIGHTS, SFABC_SEEN, SFABC_CELLS
+};
 
 /* One tile of one pool. */
 typedef struct {
@@ -45,12 +47,16 @@ typedef struct {
     int32_t fixed[SFABC_TILE];
 } sfabc_status;
 
-/* The minor alleles found so far, in tiles of (pool, SFABC_TILE) frequencies with -1 for missing. */
+#define SFABC_SITE_COUNTS 3 /* sites with two, three, and more alleles */
+#define SFABC_KINDS 12      /* at a site with two alleles or more; transition, transversion or deletion; rare or common */
+
+/* The frequency vectors of minor alleles, in tiles of shape (pool, SFABC_TILE), with -1 for missing. */
 typedef struct {
     int32_t count;
     float *frequency;
-    int32_t *kind;
-    int32_t sites[SFABC_MAX_STATES + 1]; /* by number of alleles */
+    uint64_t *weight; /* low half: the alleles that have this vector; high half: 1 if it counts as distinct */
+    int32_t sites[SFABC_SITE_COUNTS], kinds[SFABC_KINDS];
+    size_t slots; /* of the hash table */
 } sfabc_alleles;
 
 int32_t sfabc_spectrum_count(const sfabc_layout *layout);

@@ -10,7 +10,7 @@ typedef struct {
     int32_t pools, states, rows;
     float *counts;
     int32_t *site;  /* by row */
-    uint8_t *root;  /* by row: the ancestral state */
+    int32_t *root;  /* by row: the ancestral state */
     int32_t *row;   /* by site; valid only where `site` points back, so it never needs clearing */
     sfabc_buffer memory[4];
 } sfabc_table;
@@ -34,21 +34,26 @@ SFABC_INLINE int32_t sfabc_table_find(const sfabc_table *table, int32_t site)
     return ((row < table->rows) & (table->site[row] == site)) ? row : table->rows;
 }
 
-/* Makes room for `more` rows of zeros. */
-static inline SFABC_CHECKED int sfabc_table_extend(sfabc_table *table, const sfabc_design *design, int32_t more)
+/* Makes room for `more` rows. */
+static inline SFABC_CHECKED int sfabc_table_reserve(sfabc_table *table, const sfabc_design *design, int32_t more)
 {
     table->pools = design->pools;
     table->states = design->states;
-    size_t width = (size_t)design->pools * design->states, used = (size_t)sfabc_table_tiles(table) * SFABC_TILE;
     size_t rows = (size_t)(more < design->sites - table->rows ? table->rows + more : design->sites);
-    rows = (rows + SFABC_TILE - 1) / SFABC_TILE * SFABC_TILE;
-    if (!((table->counts = sfabc_reserve(&table->memory[0], rows * width, sizeof(float)))
-          && (table->site = sfabc_reserve(&table->memory[1], rows, sizeof(int32_t)))
-          && (table->root = sfabc_reserve(&table->memory[2], rows, 1))
-          && (table->row = sfabc_reserve(&table->memory[3], (size_t)design->sites, sizeof(int32_t)))))
-        return SFABC_NO_MEMORY;
-    memset(table->counts + used * width, 0, (rows - used) * width * sizeof(float));
-    return 0;
+    size_t cells = (rows + SFABC_TILE) * design->pools * design->states;
+    int ok = (table->counts = sfabc_reserve(&table->memory[0], cells, sizeof(float)))
+             && (table->site = sfabc_reserve(&table->memory[1], rows, sizeof(int32_t)))
+             && (table->root = sfabc_reserve(&table->memory[2], rows, sizeof(int32_t)))
+             && (table->row = sfabc_reserve(&table->memory[3], (size_t)design->sites, sizeof(int32_t)));
+    return ok ? 0 : SFABC_NO_MEMORY;
+}
+
+/* After `rows` has grown from `before`: zeroes the last tile if it is a new one. Write the new rows after this. */
+SFABC_INLINE void sfabc_table_clear_tail(sfabc_table *table, int32_t before)
+{
+    int32_t last = (sfabc_table_tiles(table) - 1) * SFABC_TILE;
+    if (last >= before)
+        memset(sfabc_table_at(table, last), 0, sizeof(float) * SFABC_TILE * table->pools * table->states);
 }
 
 static inline void sfabc_table_free(sfabc_table *table)

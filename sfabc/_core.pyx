@@ -1,4 +1,4 @@
-# distutils: sources = csrc/random.c csrc/genealogy.c csrc/mutation.c csrc/sequencing.c csrc/simulator.c csrc/statistics.c csrc/spectrum.c csrc/metropolis.c
+# distutils: sources = csrc/random.c csrc/genealogy.c csrc/mutation.c csrc/sequencing.c csrc/simulator.c csrc/statistics.c csrc/alleles.c csrc/spectrum.c csrc/metropolis.c
 """The bridge to the C core. Every call has a workspace of its own and runs without the GIL."""
 
 import numpy as np

@@ -14,7 +14,6 @@ from sfabc.design import Design
 BINS = 10
 _ALL_PAIRS = 5  # pools; with more, the spectrum set takes a choice of pairs
 _LAGS = 4
-_KINDS = list(product(("two", "more"), ("transition", "transversion", "deletion"), ("rare", "common")))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -48,6 +47,7 @@ class Layout:
         }
         if self.views:
             families["sites"] = [range(2, 5)]
+            families["kind"] = [("two", "more"), ("transition", "transversion", "deletion"), ("rare", "common")]
         for view in ("", "distinct_")[: self.views]:
             families |= {
                 view + "drift": [classes, range(3), ("alleles", "sum")],
@@ -56,7 +56,6 @@ class Layout:
                 view + "stay": [(1, 2, 3, 4, 6, 10)],
                 view + "private": [range(self.eras), range(BINS)],
                 view + "steady": [range(BINS)],
-                view + "kind": [["_".join(kind) for kind in _KINDS]],
             }
         return families
 

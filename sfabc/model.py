@@ -44,10 +44,18 @@ class Model:
         """How many of the first coordinates are N and mu."""
         return 1 + ("mu" in self.names)
 
+    @property
+    def unknowns(self) -> list[str]:
+        """The nuisances."""
+        return [name for name in self.names if name in NUISANCE]
+
     def quantities(self, parameters: Floats) -> dict[str, Floats]:
         """What is reported, from rows of the simulator's parameters."""
         sizes, rates, gaps = sizes_of(parameters), rates_of(parameters), np.diff(self.design.times)
-        piecewise_size, piecewise_rate = self.options.population == "per-timepoint", self.options.clock == "per-interval"
+        piecewise_size, piecewise_rate = (
+            self.options.population == "per-timepoint",
+            self.options.clock == "per-interval",
+        )
         size = np.exp(np.log(sizes).mean(axis=1)) if piecewise_size else sizes[:, -1]
         rate = (rates[:, 1:] * gaps).sum(axis=1) / gaps.sum() if piecewise_rate else rates[:, -1]
         values = {"N": size, "mu": rate, "theta": 2 * size * rate}
@@ -61,15 +69,14 @@ class Model:
 
     def nuisances(self, parameters: Floats) -> dict[str, Floats]:
         limits = {"blocks": (1, MAX_BLOCKS), "slow_ratio": (0, 1), "artefacts": (0, 1)}
-        names = [name for name in self.names if name in NUISANCE]
-        return {name: parameters[:, PLACES[name]].clip(*limits.get(name, (0, None))) for name in names}
+        return {name: parameters[:, PLACES[name]].clip(*limits.get(name, (0, None))) for name in self.unknowns}
 
     def draw_nuisances(self, count: int, rng: np.random.Generator) -> dict[str, Floats]:
         """Fixed values, and draws from the priors of the rest, for `parameter_rows`."""
         values = {name: np.full(count, self.base[place]) for name, place in PLACES.items() if name != "growth"}
-        for name in self.names:
+        for name, (mean, precision, _, _, upper) in zip(self.names, self.prior, strict=True):
             if name in NUISANCE:
-                values[name] = rng.lognormal(NUISANCE[name].mean, NUISANCE[name].precision ** -0.5, count)
+                values[name] = np.exp(np.minimum(rng.normal(mean, precision**-0.5, count), upper))
         return values
 
 
@@ -98,8 +105,8 @@ def build_model(design: Design, options: Options, variable_sites: int) -> Model:
         coordinates[name] = prior, column
 
     # Beyond these bounds data cannot tell one value from another. They keep the paper's priors proper.
-    scale = design.span or 1 / (options.mu or 1.0)
-    add("N", _bounded("N", options, scale * 1e-12, scale * 1e9), sizes=1.0)
+    scale = 1 / options.mu if options.mu else design.span or 1.0
+    add("N", _bounded("N", options, scale * 0.005 / design.sites, scale * 1e9), sizes=1.0)
     if options.mu is None:
         add("mu", _bounded("mu", options, 1e-14 / scale, 10 / scale), rates=1.0)
     if options.population == "exponential":

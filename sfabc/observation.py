@@ -30,6 +30,14 @@ class Observation:
     floor: Floats  # by pool
     report: dict[str, Any]
 
+    def require_variation(self, options: Options) -> None:
+        """Reads without variation still bound theta from above, if that is all that is asked."""
+        if not self.counts.size and (self.design.exact or options.mu is None):
+            where = "" if self.design.exact else f" above the frequency floor of {self.floor.min():.1%}"
+            raise InputError(f"there is no variation{where} at any site, so nothing can be estimated")
+        if len(self.design.times) == 1 and self.design.genomes[0] == 1:
+            raise InputError("one genome says nothing about a population")
+
 
 def observe(data: SiteCounts, options: Options, *, merge: bool = False, thin: bool = False) -> Observation:
     """With `merge`, an alignment's many small pools are added together; with `thin`, long genomes are sampled."""

@@ -27,6 +27,14 @@ class Notice:
     message: str
 
 
+def no_signal(evidence: str) -> Notice:
+    return Notice(
+        "no-temporal-signal",
+        f"The samples differ no more than samples of one moment would {evidence}. They give theta, but only an upper "
+        "bound for mu and a lower bound for N. Sample over a longer time, or give a known rate (mu).",
+    )
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Result:
     """Estimates by parameter name, as in `result["N"].upper`. Threads may share one."""
@@ -63,7 +71,11 @@ class Result:
             estimate, lower, upper = map(format_number, dataclasses.astuple(value))
             rows.append((name, estimate, lower, upper, self.units.get(name, "")))
         width = max(len(row[0]) for row in rows)
-        return "\n".join(f"{r[0]:<{width}} {r[1]:>11} {r[2]:>11} {r[3]:>11}  {r[4]}".rstrip() for r in rows)
+        lines = [f"{r[0]:<{width}} {r[1]:>11} {r[2]:>11} {r[3]:>11}  {r[4]}".rstrip() for r in rows]
+        for option, found in self.diagnostics.get("comparison", {}).items():
+            evidence = f"log10 Bayes factor {found['log10_bayes_factor']:.1f} over no change"
+            lines.append(f"{option} {found['model']!r} is {found['verdict']} ({evidence})")
+        return "\n".join(lines)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

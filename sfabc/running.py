@@ -1,6 +1,7 @@
 """Seeds, threads and progress for one call."""
 
 import secrets
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -23,9 +24,10 @@ def choose_seed(seed: int | None) -> int:
 class Workers:
     """Runs short jobs that release the GIL. Jobs carry their own random streams, so threads do not change results."""
 
-    def __init__(self, threads: int = 1, progress: Progress | None = None) -> None:
+    def __init__(self, threads: int = 1, progress: Progress | bool = False) -> None:
         self.threads = whole("threads", threads, 1, 1024)
-        self.report: Progress = progress or (lambda stage, fraction: None)
+        self._bar = progress is True
+        self.report: Progress = progress if callable(progress) else _draw_bar if progress else lambda *_: None
         self._pool = ThreadPoolExecutor(self.threads) if self.threads > 1 else None
 
     def map(self, job: Callable[[Item], Value], items: Iterable[Item], stage: str | None = None) -> list[Value]:
@@ -54,3 +56,10 @@ class Workers:
     def __exit__(self, *exception: object) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
+        if self._bar:
+            sys.stderr.write(f"\r{'':64}\r")
+
+
+def _draw_bar(stage: str, fraction: float) -> None:
+    sys.stderr.write(f"\r{stage:<24} [{'#' * round(30 * fraction):<30}] {fraction:4.0%}")
+    sys.stderr.flush()

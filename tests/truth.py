@@ -58,3 +58,44 @@ def sequences(seed, **design):
 def fasta(seed, **design):
     rows, times = sequences(seed, **design)
     return "".join(f">s{i}_{time}\n{row}\n" for i, (row, time) in enumerate(zip(rows, times, strict=True)))
+
+
+def reads(seed, *, depth, error=0.002, uneven=0.0, missing=0.0, artefacts=0.0, called_at=0.0, jackpots=0.0, **design):
+    """Read counts of shape (timepoint, site, 4) from the pools of `haplotypes`."""
+    bases, times = haplotypes(seed, **design)
+    rng = np.random.default_rng([seed, 1])
+    frequencies = []
+    for time in design["times"]:
+        pool = bases[times == time]
+        weights = rng.lognormal(0, jackpots, len(pool))  # uneven amplification of templates
+        frequencies.append([weights @ (pool == base) / weights.sum() for base in range(4)])
+    f = np.transpose(frequencies, (0, 2, 1))
+    sites = f.shape[1]
+
+    # As in the synthetic control: of the sites over 2%, a fifth pass 5% and a twentieth pass 10%.
+    for site in np.flatnonzero(rng.random(sites) < artefacts * 260 / 118):
+        level = np.exp(np.interp(rng.uniform(0, 260), [0, 6, 25, 118, 260], np.log([0.3, 0.1, 0.05, 0.02, 0.01])))
+        f[:, site] *= 1 - level
+        f[:, site, (f[0, site].argmax() + rng.integers(1, 4)) % 4] += level
+    f = f * (1 - error) + (1 - f) * error / 3
+
+    # Depth varies along the genome in the same way at each time, between times, and at random.
+    along = np.repeat(rng.normal(0, uneven, sites // 50 + 1), 50)[:sites]
+    log_depth = np.log(depth) + along + rng.normal(0, uneven, (len(f), 1)) + rng.normal(0, uneven / 2, f.shape[:2])
+    covered = np.repeat(rng.random((len(f), sites // 15 + 1)) >= missing, 15, axis=1)[:, :sites]
+    counts = rng.multinomial(np.rint(np.exp(log_depth) * covered).astype(int), f / f.sum(axis=2, keepdims=True))
+    return np.where(counts >= called_at * counts.sum(axis=2, keepdims=True), counts, 0)
+
+
+def changing_size(times, sizes):
+    """A demography with sizes[t] from timepoint t back to the one before it."""
+    demography = msprime.Demography.isolated_model([sizes[-1]])
+    for time, size in list(zip(times, sizes, strict=True))[-2::-1]:
+        demography.add_population_parameters_change(times[-1] - time, initial_size=size)
+    return demography
+
+
+def changing_rate(times, factors):
+    """`epochs` with factors[t] from timepoint t back to the one before it."""
+    ages = [times[-1] - time for time in times]
+    return list(zip(ages, [None, *ages[:-1]], factors, strict=True))

@@ -11,6 +11,7 @@ from sfabc.arrays import Floats, Singles
 from sfabc.posterior import MAX_RHAT, MIN_ESS, convergence
 
 BURN_IN = 0.1
+INFLATE = 1.0
 _PILOT_STEPS = 250
 _WIDEN = 1.25
 
@@ -114,7 +115,7 @@ class Chains:
 
     def _shape(self) -> tuple[Floats, Floats]:
         points = self.seen[:, : self.dimension]
-        return points.mean(axis=0), np.linalg.cholesky(spread_of(points))
+        return points.mean(axis=0), INFLATE * np.linalg.cholesky(spread_of(points))
 
     def _widen(self) -> None:
         kernel = self.kernel
@@ -133,7 +134,13 @@ class Chains:
 
             def move(chain: int, rows: Floats = rows, stream: int = stream) -> None:
                 rows[chain], moves = engine.core.advance(
-                    engine.model, self.kernel, self.states[chain], rows.shape[1], thin // parts, engine.seed, stream + chain
+                    engine.model,
+                    self.kernel,
+                    self.states[chain],
+                    rows.shape[1],
+                    thin // parts,
+                    engine.seed,
+                    stream + chain,
                 )
                 self.states[chain] = rows[chain, -1]
                 accepted[chain] += moves

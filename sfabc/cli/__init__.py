@@ -11,6 +11,8 @@ from sfabc.version import __version__
 
 COMMANDS = {
     "estimate": "estimate N, mu and theta from samples taken at several times",
+    "theta": "estimate theta from one sample",
+    "clock-test": "test whether all lineages mutate at one rate",
     "count": "print the counts of A, C, G and T by time and site",
     "simulate": "simulate counts, sequences or trees",
 }

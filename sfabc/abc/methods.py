@@ -1,0 +1,83 @@
+"""The methods "abc" and "published", from counts to a result."""
+
+from typing import Any
+
+import numpy as np
+
+from sfabc.abc import checks, pipeline
+from sfabc.abc.pipeline import Fit
+from sfabc.counts import SiteCounts
+from sfabc.engine import Engine
+from sfabc.errors import InputError
+from sfabc.layout import published_layout, spectrum_layout
+from sfabc.observation import observe
+from sfabc.options import Options
+from sfabc.posterior import MAX_RHAT, MIN_ESS, summarise
+from sfabc.result import Estimate, Notice, Result, no_signal
+from sfabc.running import Workers
+
+MAX_PUBLISHED_TIMEPOINTS = 30
+CLOCK_REPLICATES = 999
+
+
+def fit_data(data: SiteCounts, options: Options, seed: int, workers: Workers, published: bool = False) -> Fit:
+    if published and (options.changing or len(data.times) > MAX_PUBLISHED_TIMEPOINTS):
+        raise InputError(
+            f"method 'published' takes a constant N and mu and up to {MAX_PUBLISHED_TIMEPOINTS} timepoints: use 'abc'"
+        )
+    observation = observe(data, options, merge=not published, thin=True)
+    observation.require_variation(options)
+    design = observation.design
+    layout = published_layout(design) if published else spectrum_layout(design, options.piecewise)
+    engine = Engine(observation, options, layout, seed, workers)
+    return pipeline.fit(engine, pipeline.PUBLISHED if published else pipeline.DEFAULT)
+
+
+def report(fit: Fit) -> Result:
+    engine, posterior = fit.trainer.engine, fit.posterior
+    options, samples = engine.options, posterior.samples
+    known = {} if options.mu is None else {"mu": Estimate(options.mu, options.mu, options.mu)}
+    parameters = {name: known.get(name) or summarise(samples[name]) for name in {"N": 0, "mu": 0, **samples}}
+    nuisances = engine.model.nuisances(posterior.parameters)
+    diagnostics: dict[str, Any] = {
+        **fit.diagnostics,
+        "data": engine.observation.report,
+        "nuisance": {name: vars(summarise(values)) for name, values in nuisances.items()},
+    }
+    warnings = []
+
+    if options.mu is None:
+        diagnostics["temporal_signal_p"] = p_value = checks.temporal_signal(fit)
+        if p_value > checks.SIGNAL_LEVEL:
+            parameters = {name: _bound(name, samples[name]) or value for name, value in parameters.items()}
+            warnings.append(no_signal(f"(p = {p_value:.2g})"))
+    if not (posterior.converged and fit.settled):
+        cause = (
+            "The posterior kept leaving the training region, so an interval may be cut short"
+            if posterior.converged
+            else f"The chains reached an ESS of {min(posterior.ess.values()):.0f} and an R-hat of "
+            f"{max(posterior.rhat.values()):.3f}, where {MIN_ESS} and {MAX_RHAT} are needed"
+        )
+        warnings.append(Notice("not-converged", f"{cause}. Try a simpler model, or priors that rule out the absurd."))
+    diagnostics["fit"], complaints = checks.predictive_check(fit)
+    warnings += complaints
+    if options.clock == "relaxed" and fit.trainer.recipe.logs:
+        diagnostics["clock_p"] = p_value = checks.strict_clock(fit, CLOCK_REPLICATES)[0]
+        if p_value <= 0.05:
+            message = f"Lineages seem to mutate at different rates (p = {p_value:.2g}). The intervals allow for that."
+            warnings.append(Notice("rate-variation", message))
+    if options.changing:
+        diagnostics["comparison"] = checks.compare_models(fit)
+
+    shape = samples["theta"].shape
+    samples = samples | {name: values.reshape(shape) for name, values in nuisances.items()}
+    return Result(parameters, {}, warnings, diagnostics, options.to_dict(), samples)
+
+
+def _bound(name: str, draws: np.ndarray) -> Estimate | None:
+    """Without a temporal signal, mu could be as low and N as high as one likes."""
+    if name.partition("_")[0] == "N":
+        return Estimate(None, float(np.quantile(draws, 0.05)), None)
+    if name.partition("_")[0] == "mu":
+        return Estimate(None, None, float(np.quantile(draws, 0.95)))
+    return None
