@@ -83,8 +83,10 @@ static void export_site(
     int32_t *evidence)
 {
     uint32_t net[5] = {0, 0, 0, 0, slots[SFABC_DELETED]};
-    for (int i = 0; i < SFABC_EVIDENCE; i++)
-        net[i % 4] += slots[i];
+    for (int i = 0; i < SFABC_EVIDENCE; i += 4) {
+        for (int b = 0; b < 4; b++)
+            net[b] += slots[i + b];
+    }
     for (int b = 0; b < 5; b++)
         net[b] -= slots[SFABC_SURPLUS + b];
     uint64_t depth = (uint64_t)net[0] + net[1] + net[2] + net[3];

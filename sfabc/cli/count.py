@@ -11,6 +11,7 @@ import numpy as np
 from sfabc.cli.inputs import add_input_options, load
 from sfabc.counts import SiteCounts
 from sfabc.errors import InputError
+from sfabc.readers._rows import format_rows
 from sfabc.readers.delimited import guarded
 from sfabc.readers.pool import describe_reads, looks_variants_only, site_keys
 from sfabc.readers.times import NO_UNIT
@@ -37,14 +38,13 @@ def run(options: argparse.Namespace) -> None:
 
 def table(data: SiteCounts) -> Iterator[str]:
     yield "time\tcontig\tpos\tA\tC\tG\tT\tdel\n"
-    names = [guarded(name).replace("%", "%%") for name in data.contigs]
+    names = [guarded(name) for name in data.contigs]
     for time, counts, deletions in zip(data.times.tolist(), data.counts, data.deletions, strict=True):
         covered = np.flatnonzero(np.einsum("sb->s", counts) | deletions)
-        breaks = np.union1d(np.flatnonzero(np.diff(data.contig[covered])) + 1, np.arange(_BLOCK, len(covered), _BLOCK))
+        breaks = np.flatnonzero(np.diff(data.contig[covered]) | np.diff(np.arange(len(covered)) // _BLOCK)) + 1
         for sites in np.split(covered, breaks) if covered.size else []:
-            row = f"{_plain(time)}\t{names[data.contig[sites[0]]]}" + "\t%d" * 6 + "\n"
             numbers = np.column_stack([data.positions[sites], counts[sites], deletions[sites]])
-            yield row * len(sites) % tuple(numbers.ravel().tolist())
+            yield format_rows(f"{_plain(time)}\t{names[data.contig[sites[0]]]}", numbers)
 
 
 def _report(data: SiteCounts, suspect_bed: str | None) -> Iterator[str]:
@@ -91,6 +91,7 @@ def _write_suspects(data: SiteCounts, path: str) -> None:
     sites = zip(data.contig[data.suspect].tolist(), data.positions[data.suspect].tolist(), strict=True)
     try:
         with open(path, "x", encoding="utf-8") as bed:
+            bed.write("# suspect sites\n")
             bed.writelines(f"{guarded(data.contigs[contig])}\t{at - 1}\t{at}\n" for contig, at in sites)
     except OSError as error:
         raise InputError(f"cannot write the file ({error.strerror})", path) from None

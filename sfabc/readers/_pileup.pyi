@@ -18,7 +18,7 @@ class Pileup:
         assume_sorted: bool,
         max_sites: int,
     ) -> None: ...
-    def feed(self, data: bytes) -> int:
+    def feed(self, data: bytes | bytearray) -> int:
         """Counts the whole records at the start of `data`, and returns the number of bytes used."""
 
     def fates(self) -> dict[str, int]: ...

@@ -67,9 +67,9 @@ cdef class Pileup:
     def __dealloc__(self):
         sfabc_pileup_free(&self.state)
 
-    def feed(self, bytes data not None):
-        cdef const uint8_t *start = data
-        cdef int64_t used, size = len(data)
+    def feed(self, const uint8_t[::1] data not None):
+        cdef const uint8_t *start = &data[0]
+        cdef int64_t used, size = data.shape[0]
         with nogil:
             used = sfabc_pileup_feed(&self.state, start, size)
         if used >= 0:

@@ -30,11 +30,11 @@ def _nexus(text: str) -> Sequences:
     from Bio.Nexus.Nexus import Nexus
 
     # Biopython stumbles over blocks that we do not need, so it is shown the commands that describe the matrix alone.
-    removed = 1
-    while removed:  # comments nest; a quoted name is no comment
+    for _ in range(20):  # comments nest; a quoted name is no comment
         before = len(text)
         text = re.sub(r"((?<!\S)'[^'\n]*')|\[[^][]*\]", lambda found: found[1] or "", text)
-        removed = before - len(text)
+        if len(text) == before:
+            break
     commands = [command.strip() for command in text.split(";")]
     wanted = [command for command in commands if re.match(r"(dimensions|format|matrix)\s", command, re.IGNORECASE)]
     matrices = [i for i, command in enumerate(wanted) if command[0] in "mM"]

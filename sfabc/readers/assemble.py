@@ -83,7 +83,7 @@ def assemble(members: list[Member], options: Options, reference: Reference, mask
         bases = _reference_bases(axis, sites, list(zip(pools, listed, strict=True)), reference, options)
         if partial:
             _fill(result, axis, covered, bases)
-    seen = result.counts.any(axis=0).any(axis=1)
+    seen = np.einsum("sb->s", result.counts.any(axis=0))
     if seen.all():
         return result
     marks = {reason: marked[seen] for reason, marked in result.marks.items()}

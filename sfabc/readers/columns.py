@@ -1,4 +1,4 @@
-"""Long tables of numbers: NumPy parses the clean stretches, and Python the rest, cell by cell."""
+"""Long tables of numbers: compiled code parses the plain stretches, and Python the rest, cell by cell."""
 
 import collections
 import dataclasses
@@ -6,18 +6,19 @@ import itertools
 import math
 import re
 from collections.abc import Callable
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sfabc.errors import InputError
+from sfabc.readers._rows import parse
 from sfabc.readers.delimited import NO_VALUE
 from sfabc.readers.text import number
 
 MAX_VALUES = 1_000_000_000
 
-_POINTED = re.compile(r"(?<![\d.])[1-9]\d{0,2}\.\d{3}(?![\d.])")  # 2.000 is two thousand in much of the world
+_POINTED = re.compile(r"[1-9]\d{0,2}\.\d{3}")  # 2.000 is two thousand in much of the world
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,15 +44,14 @@ def read_columns(
     """
     used = [i for i, role in enumerate(roles) if role]
     indices: dict[int, dict[str, int]] = {i: collections.defaultdict(itertools.count().__next__) for i in texts}
-    converters: dict[Any, Any] = {i: len for i, role in enumerate(roles) if not role}
-    converters |= {i: index.__getitem__ for i, index in indices.items()}
+    kinds: list[bool | dict[str, int]] = [indices.get(i, bool(role)) for i, role in enumerate(roles)]
     blocks, numbers, total = [np.empty((0, len(used)))], [np.empty(0, np.int64)], 0
     while rows := handle.readlines(1 << 18):
-        block = _parse_clean(prepare(rows) if prepare else rows, delimiter, converters)
-        places = np.arange(line + 1, line + 1 + len(rows))
-        if block is not None and block.shape == (len(rows), len(roles)):
-            blocks.append(block[:, used])
-            numbers.append(places)
+        text = "".join(prepare(rows) if prepare else rows) + "\n"
+        block = parse(text.encode(), len(rows), ord(delimiter or "\0"), kinds)
+        if block is not None:
+            blocks.append(block)
+            numbers.append(np.arange(line + 1, line + 1 + len(rows)))
         else:
             parsed = []
             for place, row in enumerate(rows, line + 1):
@@ -72,8 +72,9 @@ def read_columns(
             raise InputError(f"the table holds more than the limit of {MAX_VALUES:,} values")
 
     table, labels = np.concatenate(blocks), {}
+    blocks.clear()
     for i, index in indices.items():
-        # Texts are trimmed here, once each. One seen only in a stretch that NumPy gave up on is no label.
+        # Texts are trimmed here, once each. One seen only in a stretch that was parsed again is no label.
         column = used.index(i)
         found = table[:, column].astype(np.intp)
         present = np.bincount(found, minlength=len(index)) > 0
@@ -82,21 +83,6 @@ def read_columns(
         table[:, column] = np.array(merged, np.intp)[found]
         labels[column] = list(names)
     return Columns(table, np.concatenate(numbers), labels)
-
-
-def _parse_clean(rows: list[str], delimiter: str | None, converters: dict[Any, Any]) -> NDArray[np.float64] | None:
-    text = "".join(rows)
-    if "#" in text or not text.strip():
-        return None
-    if "." in text and not re.search(r"[\s,;]0\.", text) and set(_POINTED.findall(text)) - {"1.000"}:
-        return None
-    try:
-        table = np.loadtxt(
-            rows, delimiter=delimiter, converters=converters, comments=None, quotechar='"', ndmin=2, encoding=None
-        )
-    except ValueError:
-        return None
-    return table
 
 
 def _check_points(cells: list[str]) -> None:

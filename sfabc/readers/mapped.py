@@ -34,14 +34,14 @@ def read_mapped(path: str, kind: str, options: Options, reference: Reference, st
 
     def count(keep_duplicates: bool, assume_sorted: bool = True) -> Pileup:
         floors = options.min_base_quality, options.min_mapping_quality
-        pileup, rest = Pileup(spans, bases, *floors, keep_duplicates, assume_sorted, MAX_SITES), b""
+        pileup, rest = Pileup(spans, bases, *floors, keep_duplicates, assume_sorted, MAX_SITES), bytearray()
         try:
             with closing(bam.records(path) if kind == "bam" else htslib.records(path, kind, reference)) as pieces:
                 for piece in pieces:
                     if stop.is_set():
                         raise InterruptedError
                     rest += piece
-                    rest = rest[pileup.feed(rest) :]
+                    del rest[: pileup.feed(rest)]
         except OutOfOrder:
             del pileup
             return count(keep_duplicates, assume_sorted=False)

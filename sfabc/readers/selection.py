@@ -24,7 +24,7 @@ def read_mask(path: str | None) -> Mask:
             fields = [
                 field.strip('"') for field in re.split(r"\s*[,;]\s*|\s+" if "\t" not in text else r"\s+", text.strip())
             ]
-            heading = not mask and not any(field.isdigit() for field in fields[1:3])
+            heading = not mask and not any(field[:1].isdigit() for field in fields[1:3])
             if heading or not any(fields) or fields[0].startswith("#") or fields[0] in ("track", "browser"):
                 continue
             with located(path, line):
@@ -35,7 +35,7 @@ def read_mask(path: str | None) -> Mask:
                     raise InputError(f"{start}-{end} is no interval: the start is from 0 and not past the end")
             mask.append((unguarded(fields[0]), start + 1, end))
         handle.seek(0)
-        if not mask and any(text.strip() and not text.startswith(("#", "track", "browser")) for text in handle):
+        if not mask and not re.fullmatch(r"((#|track|browser).*\n\s*)+", handle.read()):
             raise InputError("the mask has no BED rows (contig, start, end)", path)
     return mask
 

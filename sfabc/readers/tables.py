@@ -120,7 +120,7 @@ def read_sync(path: str) -> list[Pool]:
             return fields[:3] + [count for pool in numbers for count in pool]
 
         def prepare(rows: list[str]) -> list[str]:
-            return [row.replace(":", " ") if row.count(":") == 5 * width else "#" for row in rows]
+            return [row.replace(":", " ") if row.count(":") == 5 * width else "#\n" for row in rows]
 
         roles = ["contig", "the position", "base"] + [
             "a count",
@@ -150,7 +150,7 @@ def read_coverage(path: str) -> tuple[list[str], Keys, NDArray[np.int32]]:
     """The contigs, sites and depths of `samtools depth` output."""
     with located(path), open_text(path) as handle:
         sample = handle.read(10_000)
-        delimiter = next((mark for mark in ",;" if mark in sample and "\t" not in sample), None)
+        delimiter = next((mark for mark in "\t;," if mark in sample), None)
         handle.seek(0)
         header = find_header(handle, lambda names: names[1] == "pos")
         if header is None:
@@ -166,6 +166,8 @@ def read_coverage(path: str) -> tuple[list[str], Keys, NDArray[np.int32]]:
 
         roles: list[str | None] = ["contig", "the position", "the depth"]
         table = read_columns(handle, header.line if header else 0, roles, [0], delimiter, cells)
+        if not table.lines.size:
+            raise InputError("the depth file has no rows")
         keys = checked_keys(table.values[:, 0], table.values[:, 1], table.lines)
         order = distinct_order(table.labels[0], keys, table.lines)
         return table.labels[0], keys[order], checked_counts(table.values[:, 2], table.lines)[order]

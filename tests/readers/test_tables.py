@@ -3,6 +3,8 @@
 import gzip
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import sfabc
 from tests.readers.helpers import IVAR, VCF, assert_same, codes, refusal, rows, tabs, write
@@ -64,6 +66,26 @@ def test_refusals(tmp_path, content, cause):
 def test_line_numbers_deep_in_a_table(tmp_path):
     body = "".join(f"g,{i},9,0,0,0\n" for i in range(3, 60_000))
     assert "line 60002: a count is negative" in refusal(write(tmp_path, "data", f"{TABLE}\n{body}g,60000,-9,0,0,0\n"))
+
+
+CELLS = st.sampled_from(["0", "7", "1200", "0.25", "1.000", "15.000", "3.0", "1e2", "1e", '"4"', " 5", "", "-1", "#x"])
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(
+    st.lists(st.tuples(st.sampled_from(["g", '"g"', " h", "#c"]), CELLS, CELLS), max_size=3), st.sampled_from(",\t ")
+)
+def test_the_fast_and_the_careful_parser_agree(tmp_path_factory, cells, delimiter):
+    lines = ["contig|pos|A|C|G|T"] + [f"{name}|{i}|{a}|{c}|0|0" for i, (name, a, c) in enumerate(cells, 1)]
+    folder, outcomes = tmp_path_factory.mktemp("rows"), []
+    for ending in ("\n", "\n# a comment calls for the careful parser\n"):
+        try:
+            outcomes.append(
+                rows(sfabc.read(write(folder, "data", "\n".join(lines).replace("|", delimiter) + ending), depth=8))
+            )
+        except sfabc.InputError as error:
+            outcomes.append(str(error))
+    assert outcomes[0] == outcomes[1]
 
 
 def test_sites_are_the_union_over_times(tmp_path):
