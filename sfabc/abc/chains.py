@@ -11,9 +11,10 @@ from sfabc.arrays import Floats, Singles
 from sfabc.posterior import MAX_RHAT, MIN_ESS, convergence
 
 BURN_IN = 0.1
-INFLATE = 1.0
 _PILOT_STEPS = 250
 _WIDEN = 1.25
+_LEAST_ACCEPTANCE = 0.006  # at a tolerance of 1
+_OVERDISPERSION = 1.15  # a chain sticks where its proposals are scarcer than the posterior
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -49,12 +50,12 @@ class Chains:
         self.dimension = dimension = len(self.engine.model.names)
         offsets = trainer.offsets(summaries)
         distance = np.abs(offsets).max(axis=1)
-        self.tolerance = float(np.quantile(distance, self.recipe.acceptance)) + 1e-6
+        self.tolerance = max(self.recipe.tolerance, float(np.sort(distance)[12 * dimension]))
         near = distance <= self.tolerance
         states = np.zeros((near.sum(), 2 * dimension))
         states[:, :dimension] = summaries.points[near]
         states[:, dimension : dimension + trainer.targets] = offsets[near] / self.tolerance
-        self.seen = self.engine.rng.choice(states, 2000, p=trainer.weights(region, summaries.points[near]))
+        self.seen = self.engine.rng.choice(states, 1000, p=trainer.weights(region, summaries.points[near]))
         self.states = self.seen[: self.recipe.chains].copy()
 
         weights, bias = np.zeros((dimension, len(trainer.observed))), np.zeros(dimension)
@@ -76,13 +77,11 @@ class Chains:
         steps = max(_PILOT_STEPS, self.recipe.steps // 200)
         for attempt in range(12):
             trace, accepted = self._advance(steps, 1, "tuning the chains", 0, 1)
-            if accepted.min() < steps * self.recipe.acceptance / 8:
+            if accepted.min() < steps * _LEAST_ACCEPTANCE * self.recipe.tolerance**2:
                 self._widen()
                 self.states[accepted.argmin()] = self.states[accepted.argmax()]
                 continue
-            self.seen = np.concatenate([self.seen[::2], trace.reshape(-1, 2 * self.dimension)])
-            centre, cholesky = self._shape()
-            self.kernel = dataclasses.replace(self.kernel, centre=centre, cholesky=cholesky)
+            self._reshape(trace)
             if attempt:
                 return
 
@@ -96,8 +95,10 @@ class Chains:
             posterior = self.posterior(self.trace[:, int(BURN_IN * self.trace.shape[1]) :])
             if posterior.converged or self.steps >= recipe.most_steps:
                 return posterior
+            if recipe.fresh:
+                self._reshape(trace)
             wanted = self.steps * (1.2 * MIN_ESS / max(min(posterior.ess.values()), 1) - 1)
-            steps = min(int(np.clip(wanted, self.steps / 3, 2 * self.steps)), recipe.most_steps - self.steps)
+            steps = min(int(np.clip(wanted, self.steps / 4, self.steps)), recipe.most_steps - self.steps)
             steps = -(-steps // recipe.thin) * recipe.thin
 
     def posterior(self, trace: Floats) -> Posterior:
@@ -115,7 +116,17 @@ class Chains:
 
     def _shape(self) -> tuple[Floats, Floats]:
         points = self.seen[:, : self.dimension]
-        return points.mean(axis=0), INFLATE * np.linalg.cholesky(spread_of(points))
+        covariance = spread_of(points)
+        # Correlations of nuisances are mostly noise, and a proposal that follows noise leaves holes.
+        nuisance = np.isin(self.engine.model.names, self.engine.model.unknowns)
+        covariance *= np.where((nuisance[:, None] | nuisance) & ~np.eye(self.dimension, dtype=bool), 0.6, 1)
+        return points.mean(axis=0), _OVERDISPERSION * np.linalg.cholesky(covariance)
+
+    def _reshape(self, trace: Floats) -> None:
+        """Fits the proposal to all states so far. This happens a few times only, so the chains keep their target."""
+        self.seen = np.concatenate([self.seen, trace.reshape(-1, 2 * self.dimension)])
+        centre, cholesky = self._shape()
+        self.kernel = dataclasses.replace(self.kernel, centre=centre, cholesky=cholesky)
 
     def _widen(self) -> None:
         kernel = self.kernel

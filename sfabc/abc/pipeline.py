@@ -14,15 +14,15 @@ from sfabc.least_squares import starting_values
 
 DEFAULT = Recipe(
     logs=True,
-    ridge=30.0,
-    scouting=2500,
-    training=12_000,
-    acceptance=0.1,
+    ridge=100.0,
+    scouting=2000,
+    training=9000,
+    tolerance=1.5,
     fresh=0.85,
     adjust=True,
     chains=4,
     thin=2,
-    steps=3000,
+    steps=2400,
     most_steps=60_000,
 )
 PUBLISHED = Recipe(
@@ -30,7 +30,7 @@ PUBLISHED = Recipe(
     ridge=1e-3,  # only against the categories' constant sum
     scouting=0,
     training=100_000,
-    acceptance=0.01,
+    tolerance=0.3,
     fresh=0.0,
     adjust=False,
     chains=3,
@@ -91,7 +91,7 @@ def scout(trainer: Trainer, region: NormalRegion) -> NormalRegion:
         points = trainer.sketch(region, trainer.train(region, trainer.recipe.scouting, "finding the region"))
         before = region.covariance[:main, :main]
         shrinkage = np.linalg.det(spread_of(points[:, :main])) / np.linalg.det(before)
-        found = region.holds(points) and shrinkage > 0.04**main
+        found = region.holds(points) and shrinkage > 0.07**main
         region = region.around(points)
         if found:
             break

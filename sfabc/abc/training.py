@@ -11,6 +11,7 @@ from sfabc.engine import Engine
 from sfabc.errors import InputError
 
 _CHUNK_CELLS = 2_000_000
+_LOOSER = 1.6
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Recipe:
     ridge: float
     scouting: int  # simulations in each round that looks for the region; 0 for no such rounds
     training: int
-    acceptance: float  # the share of training simulations that the tolerance lets through
+    tolerance: float  # for N and mu, in prediction errors; it is widened if too few simulations meet it
     fresh: float  # the share of proposals that ignore the chain's state
     adjust: bool
     chains: int
@@ -39,7 +40,7 @@ class Trainer:
         self.simulations = 0
 
     def train(self, region: Region, count: int, stage: str) -> Summaries:
-        held_out = max(count // 6, 100 * self.targets, 800)
+        held_out = max(count // 8, 100 * self.targets, 1000)
         moments = Moments(self.observed, self.targets)
         chunks = -(-count * len(self.observed) // _CHUNK_CELLS)
         for chunk in range(chunks):
@@ -53,9 +54,11 @@ class Trainer:
         return points if self.recipe.logs else np.exp(points[:, : self.targets])
 
     def metric(self, summaries: Summaries) -> Floats:
-        """The matrix that measures summaries in their own prediction errors."""
+        """The matrix that measures summaries in their own prediction errors, and those of nuisances more loosely."""
         errors = spread_of(self.target(summaries.points) - summaries.predicted)
-        return whiten(np.eye(self.targets), errors if self.recipe.logs else np.diag(np.diag(errors))).T
+        metric = whiten(np.eye(self.targets), errors if self.recipe.logs else np.diag(np.diag(errors))).T
+        metric[self.engine.model.main :] /= _LOOSER
+        return metric
 
     def offsets(self, summaries: Summaries) -> Floats:
         return (summaries.predicted - summaries.predict(self.observed)) @ self.metric(summaries).T
@@ -71,7 +74,7 @@ class Trainer:
     def sketch(self, region: Region, summaries: Summaries) -> Floats:
         """Rough posterior draws, from the held-out simulations nearest to the data."""
         offsets = self.offsets(summaries)
-        near = np.argsort(np.abs(offsets).max(axis=1), kind="stable")[: max(len(offsets) // 4, 40 * self.targets)]
+        near = np.argsort(np.abs(offsets).max(axis=1), kind="stable")[: max(len(offsets) // 7, 25 * self.targets)]
         points = summaries.points[near]
         if self.recipe.adjust:
             moved = adjust(points, offsets[near], *self.engine.model.prior[:, 3:].T)

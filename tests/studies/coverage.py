@@ -36,7 +36,9 @@ def summary(result, values):
 
 
 def header():
-    harness.header("Data", "Datasets", "Coverage, %", "Median upper/lower", "Median estimate/truth", "Warnings, %")
+    harness.header(
+        "Data", "Datasets", "Coverage, %", "Median upper/lower", "Median estimate/truth", "Warnings, %", "CPU s"
+    )
 
 
 def report(label, cases):
@@ -53,6 +55,7 @@ def report(label, cases):
         listed("fold", np.median, 2),
         listed("ratio", np.nanmedian, 2),
         ", ".join(f"{note} {100 * count / len(cases):.0f}" for note, count in sorted(notes.items())) or "none",
+        f"{np.mean([case['seconds'] for case in cases]):.1f}",
     )
 
 
