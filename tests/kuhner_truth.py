@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from sfabc.counts import SiteCounts
 from tests import truth
 
 THETAS = (0.002, 0.01, 0.1008)
@@ -17,6 +18,9 @@ class Dataset:
     times: np.ndarray
     adjusted: float  # theta weighted by the share of this genealogy that is fast
     length: float  # of the genealogy, in expected substitutions per site
+
+    def counts(self):
+        return SiteCounts.from_sequences(self.sequences, self.times)
 
     def fasta(self):
         return "".join(
@@ -46,6 +50,14 @@ def mutate(rng, bases, distance):
     return bases ^ ((np.searchsorted(edges, rng.random(len(bases))) + 1) % 4)
 
 
+def evolve(rng, tree, distance, sites):
+    """Bases of shape (tip, site), given the substitutions per site above each node."""
+    bases = {tree.root: rng.integers(4, size=sites)}
+    for node in tree.preorder()[1:]:
+        bases[node] = mutate(rng, bases[tree.parent(node)], distance[node])
+    return np.array([bases[tip] for tip in range(tree.num_samples())], np.uint8)
+
+
 def dataset(seed, theta=0.1008, spread=1, rates="independent", genomes=10, sites=2000, times=(0,)):
     """Fast branches mutate `spread` times as often as slow ones, with a mean of 1. Times are in units of N."""
     rng = np.random.default_rng(seed)
@@ -54,14 +66,10 @@ def dataset(seed, theta=0.1008, spread=1, rates="independent", genomes=10, sites
     rate = np.where(fast_branches(rng, tree, rates), 2 - slow, slow)
     span = np.array([tree.branch_length(node) for node in range(len(rate))])
     distance = span * rate * theta / 2
-    bases = {tree.root: rng.integers(4, size=sites)}
-    for node in tree.preorder()[1:]:
-        bases[node] = mutate(rng, bases[tree.parent(node)], distance[node])
-    letters = np.frombuffer(b"ACGT", np.uint8)
-    rows = [letters[bases[tip]].tobytes().decode() for tip in range(tree.num_samples())]
+    rows = [row.tobytes().decode() for row in np.frombuffer(b"ACGT", np.uint8)[evolve(rng, tree, distance, sites)]]
     return Dataset(rows, np.repeat(times, genomes), float(2 * distance.sum() / span.sum()), float(distance.sum()))
 
 
-def peer_datasets(count=10):
+def peer_datasets(count):
     """The datasets that LAMARC is run on: a strict clock at each theta in turn, the highest first."""
     return [dataset(100_000 + i, THETAS[-1 - i % 3]) for i in range(count)]

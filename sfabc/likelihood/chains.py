@@ -26,7 +26,7 @@ MAX_BYTES = 8 * 10**9
 FIRST_SWEEPS = 400, 1_500  # the more where they are cheap
 FIRST_WORK = 4 * 10**6
 MOST_SWEEPS = 200_000
-MOST_WORK = 2 * 10**10  # per chain
+MOST_WORK = 10**10  # per chain
 BATCH_WORK = 10**7
 
 SATURATED = 2.0  # substitutions per site from the root to the last tip
@@ -162,14 +162,14 @@ def sample(model: Model, heating: int, seed: int, workers: Workers) -> Run:
         )
         warnings.append(Notice("not-converged", message))
     best = max((sampler.genealogy(best=True) for sampler in samplers), key=lambda tree: tree.log_likelihood)
-    diagnostics["best_log_likelihood"] = best.log_likelihood
+    diagnostics |= {"best_log_likelihood": best.log_likelihood, "best_tree_length": float(best.length.sum())}
     settings = {"method": "likelihood", "clock": CLOCKS[model.relaxed], "substitution": str(model.substitution)}
     return Run(draws, best, warnings, diagnostics, settings | {"heating": heating, "chains": CHAINS, "seed": seed})
 
 
 def _diagnose(model: Model, draws: dict[str, NDArray[np.float64]]) -> tuple[dict[str, float], dict[str, float]]:
     """ESS and R-hat of what is reported. Theta's curve is made of the areas, which mix more slowly than theta."""
-    watched = {name: draws[name] for name in ("N", "mu") if name in model.free and model.alignment.span}
+    watched = {name: draws[name] for name in model.free if name in ("N", "mu") and model.alignment.span}
     watched |= {"theta": draws["N"] * draws["mu"], "tree_length": draws["tree_length"]}
     if not model.alignment.span:
         watched["area"] = draws["area"]

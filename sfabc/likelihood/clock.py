@@ -20,6 +20,7 @@ ROUND = 8  # replicates between looks at the tally
 ENOUGH = 20  # replicates at or above the observed statistic, after which p is too large to need more
 FEW_SITES = 20
 TIE = 1e-6
+RAREST = 1e-4  # the least base frequency that the simulator takes
 
 
 def clock_test(
@@ -45,11 +46,12 @@ def clock_test(
     # A fitted tree has branches of no length, which the true one has not. So each replicate grows on a genealogy drawn
     # from the posterior under the clock.
     model = dated_model(alignment, family, {})[0] if alignment.span else theta_model(alignment, family)
-    model.check_memory(1)
+    model.check_memory(1 + min(workers.threads, ROUND))
     sampler = model.sampler(seed, 0)
     draws = advance([sampler], WARM_UP, model.work, workers, "fitting the clock")[0, WARM_UP // 2 :]
     fitted = dict(zip(COLUMNS, np.median(draws, axis=0).tolist(), strict=True))
     observed = _statistic(alignment, model, fitted)
+    frequencies = alignment.frequencies(family).clip(RAREST).tolist()
 
     def replicate(job: tuple[int, Genealogy]) -> float:
         stream, tree = job
@@ -59,7 +61,7 @@ def clock_test(
             sites=bases.shape[1],
             substitution=str(family),
             kappa=fitted["kappa"],
-            frequencies=alignment.frequencies(family),
+            frequencies=frequencies,
             gamma_shape=fitted["gamma_shape"] if family.gamma else None,
             seed=seed,
             stream=stream,

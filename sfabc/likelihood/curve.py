@@ -52,7 +52,8 @@ def read_curve(grid: Floats, likelihood: Floats, flat: bool) -> tuple[Estimate, 
         found = Estimate(0.0, 0.0, _crossing(grid, curve))
     else:
         found = Estimate(_peak(grid, curve), _crossing(grid[::-1], curve[::-1]), _crossing(grid, curve))
-    shown = np.linspace(*grid[curve > -SHOWN][[0, -1]], GRID)
+    high = grid[curve > -SHOWN]
+    shown = np.linspace(high[0], high[-1], GRID)
     return found, {"theta": np.exp(shown), "log_likelihood": np.interp(shown, grid, curve)}
 
 

@@ -36,7 +36,7 @@ def estimate(
 ) -> Result:
     """Medians and HPD intervals under a constant size. `mu` is a known rate, with which one timepoint is enough."""
     relaxed = one_of("clock", clock, CLOCKS) == "relaxed"
-    priors = dict(priors or {})
+    priors = {name: prior for name, prior in (priors or {}).items() if prior != PAPER[name]}
     if mu is not None:
         if "mu" in priors:
             raise InputError("give mu or a prior for it, not both")
@@ -80,7 +80,8 @@ def dated_model(
     size, mu = (PAPER | dict(priors)).values()
     # The chains start with N of the order of the span and mu to match the diversity, or as near as the priors allow.
     half_theta = math.log(alignment.diversity / 2)
-    log_mu = _allowed(mu, half_theta - _allowed(size, math.log(alignment.span or 1)))
+    log_span = math.log(alignment.span or 1)
+    log_mu = _allowed(mu, min(half_theta - _allowed(size, log_span), -log_span if alignment.span else math.inf))
     log_size = _allowed(size, half_theta - log_mu)
     unit = alignment.span or math.exp(log_size)
     if "N" not in priors:
