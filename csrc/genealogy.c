@@ -82,33 +82,38 @@ SFABC_INLINE int32_t coalesce(sfabc_tree *tree, int32_t k, double clock, double 
 /* Enters a large pool at the later `clock`, when it and the k lineages of later samples are down to `total`.
  *
  * The mutations skipped are too rare to pass the frequency floor. Kingman's partitions are uniform compositions, so
- * a new ancestor stands for 1 + G genomes, with G geometric, and an old lineage that merged j others takes in j + 1
- * such G (we use the mean j). The pool's size comes out near `genomes`, and the counts are exact for that size. */
+ * a new ancestor stands for 1 + G genomes, with G geometric, and an old lineage in which j have merged takes in j + 1
+ * such G. The pool's size comes out near `genomes`, and the counts are exact for that size. */
 static int32_t add_ancestors(sfabc_tree *tree, int32_t k, int32_t genomes, int32_t total, int32_t pool, double clock,
                              sfabc_rng *rng)
 {
-    int32_t entered = k;
+    int32_t entered = k, first = tree->nodes, *old = memcpy(tree->place, tree->active, (size_t)k * sizeof(int32_t));
     k = coalesce(tree, k, 0, clock, rng);
     total = total > k ? total : k + 1;
-    int32_t fresh = total - k;
+    int32_t fresh = total - k, joined = tree->nodes, *taken = tree->size; /* by node */
     double mean = fmax(genomes - fresh, 1) / (total + entered);
-    float scale = (float)(1 / log1p(1 / mean)), merged = k ? 1 + (float)entered / (float)k : 0;
-    float *draws = tree->waits;
+    float scale = (float)(1 / log1p(1 / mean)), *draws = tree->waits;
     size_t stride = (size_t)tree->stride;
 
-    sfabc_fill_exponential(rng, draws, (size_t)total + k);
+    sfabc_fill_exponential(rng, draws, (size_t)total + entered);
+    for (int32_t i = 0; i < k; i++)
+        tree->parent[tree->active[i]] = tree->nodes++;
+    memset(taken + first, 0, (size_t)(tree->nodes - first) * sizeof(int32_t));
+    for (int32_t i = 0; i < entered; i++)
+        taken[tree->parent[old[i]]] += (int32_t)(*draws++ * scale);
+    for (int32_t v = first; v < joined; v++)
+        taken[tree->parent[v]] += taken[v];
     for (int32_t i = 0; i < k; i++) {
-        int32_t child = tree->active[i], node = tree->nodes++;
-        float weight = floorf(draws[2 * i] * scale) + floorf(draws[2 * i + 1] * scale * (merged - 1));
-        memcpy(tree->below + node * stride, tree->below + child * stride, stride * sizeof(float));
-        tree->below[node * stride + pool] += weight;
+        int32_t node = joined + i;
+        memcpy(tree->below + node * stride, tree->below + tree->active[i] * stride, stride * sizeof(float));
+        tree->below[node * stride + pool] += (float)(taken[node] + (int32_t)(*draws++ * scale));
         tree->height[node] = clock;
-        tree->active[i] = tree->parent[child] = node;
+        tree->active[i] = node;
     }
     float *below = tree->below + tree->nodes * stride + pool;
     add_tips(tree, k, fresh, pool, clock);
     for (int32_t i = 0; i < fresh; i++)
-        below[i * stride] += (float)(int32_t)(draws[2 * k + i] * scale);
+        below[i * stride] += (float)(int32_t)(draws[i] * scale);
     return total;
 }
 

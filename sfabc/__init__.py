@@ -8,13 +8,13 @@ from sfabc.version import __version__ as __version__
 if TYPE_CHECKING:
     from sfabc.counts import SiteCounts as SiteCounts
     from sfabc.errors import InputError as InputError
+    from sfabc.estimators import clock_test as clock_test
     from sfabc.estimators import estimate as estimate
     from sfabc.estimators import estimate_theta as estimate_theta
-    from sfabc.estimators import clock_test as clock_test
     from sfabc.priors import Prior as Prior
     from sfabc.readers import read as read
-    from sfabc.result import Estimate as Estimate
     from sfabc.result import ClockTest as ClockTest
+    from sfabc.result import Estimate as Estimate
     from sfabc.result import Notice as Notice
     from sfabc.result import Result as Result
     from sfabc.simulation import Simulation as Simulation

@@ -72,7 +72,9 @@ class Equations:
             seen = np.minimum((raw + self._hidden * theta / (1 + 4 / 3 * theta)) / self._visible, _SATURATED)
             distances = theta - 0.75 * np.log((1 - 4 / 3 * seen) * (1 + 4 / 3 * theta))
             before = theta
-            theta = ((distances - self._known) @ self._inverse[: self.thetas].T).clip(0) @ self.matrix[:, : self.thetas].T
+            theta = ((distances - self._known) @ self._inverse[: self.thetas].T).clip(0) @ self.matrix[
+                :, : self.thetas
+            ].T
             if not np.abs(theta - before).max() > 1e-9 * np.abs(theta).max():
                 break
         return distances, (distances - self._known) @ self._inverse.T

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sfabc
-from sfabc.options import Options
 from sfabc.observation import observe
+from sfabc.options import Options
 from tests import truth, twin
 
 
