@@ -62,13 +62,11 @@ def report(label, cases):
 def main():
     parser = harness.parser(__doc__, 100)
     parser.add_argument("rows", nargs="*", default=list(STUDIES), help=f"of {list(STUDIES)}, or the names of rows")
-    options = parser.parse_args()
-    seeds = range(options.first_seed, options.first_seed + options.datasets)
+    study = harness.Study(parser.parse_args())
     header()
-    for row in (row for name in options.rows for row in STUDIES.get(name, [name])):
-        # Each row has its own seeds, so that one unlucky set of genealogies does not run through the table.
-        own = [seed + 1_000_000 * list(ROWS).index(row) for seed in seeds]
-        report(row, [case for case in harness.run_cases(functools.partial(analyse, row), own, row) if case])
+    for row in (row for name in study.options.rows for row in STUDIES.get(name, [name])):
+        cases = study.run(functools.partial(analyse, row), study.seeds(list(ROWS).index(row)), row)
+        report(row, [case for case in cases if case])
 
 
 if __name__ == "__main__":
