@@ -1,4 +1,4 @@
-"""Declares the extension modules. Each .pyx names its own C sources in a `# distutils:` line."""
+"""Declares the extension modules."""
 
 import sys
 from glob import glob
@@ -21,17 +21,26 @@ FLAGS = (
     ]
 )
 
-extensions = Extension(
-    "*",
-    ["sfabc/**/*.pyx"],
-    include_dirs=["csrc"],
-    depends=glob("csrc/**/*.h", recursive=True),
-    extra_compile_args=FLAGS,
-)
+SOURCES = {
+    "sfabc._core": glob("csrc/*.c"),
+    "sfabc.likelihood._sampler": [*glob("csrc/likelihood/*.c"), "csrc/random.c"],
+    "sfabc.readers._pileup": glob("csrc/readers/*.c"),
+    "sfabc.readers._rows": [],
+}
+extensions = [
+    Extension(
+        name,
+        [name.replace(".", "/") + ".pyx", *sorted(sources)],
+        include_dirs=["csrc"],
+        depends=glob("csrc/**/*.h", recursive=True),
+        extra_compile_args=FLAGS,
+    )
+    for name, sources in SOURCES.items()
+]
 
 setup(
     ext_modules=cythonize(
-        [extensions],
+        extensions,
         build_dir="build/cython",
         compiler_directives={"language_level": 3, "boundscheck": False, "wraparound": False, "cdivision": True},
     )

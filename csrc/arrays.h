@@ -10,7 +10,7 @@
 
 /* Memory that is kept between simulations and only ever grows. */
 typedef struct {
-    void *data;
+    void *data, *block; /* `data` starts at the block's first whole cache line */
     size_t bytes;
 } sfabc_buffer;
 
@@ -20,13 +20,14 @@ SFABC_INLINE void *sfabc_reserve(sfabc_buffer *buffer, size_t count, size_t item
     size_t bytes = (count + SFABC_TILE) * item;
     if (bytes > buffer->bytes) {
         bytes += bytes / 4;
-        char *larger = calloc(bytes, 1);
-        if (!larger)
+        char *block = calloc(bytes + 64, 1);
+        if (!block)
             return NULL;
+        char *larger = block + -(uintptr_t)block % 64;
         if (buffer->data)
             memcpy(larger, buffer->data, buffer->bytes);
-        free(buffer->data);
-        *buffer = (sfabc_buffer){larger, bytes};
+        free(buffer->block);
+        *buffer = (sfabc_buffer){larger, block, bytes};
     }
     return buffer->data;
 }
@@ -34,7 +35,7 @@ SFABC_INLINE void *sfabc_reserve(sfabc_buffer *buffer, size_t count, size_t item
 static inline void sfabc_release(sfabc_buffer *buffers, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        free(buffers[i].data);
+        free(buffers[i].block);
 }
 
 #define SFABC_RELEASE(buffers) sfabc_release(buffers, sizeof(buffers) / sizeof(sfabc_buffer))

@@ -17,8 +17,11 @@
 #define SFABC_INLINE static inline
 #endif
 
-/* Compiles a function for AVX2 too; the loader picks. Sums keep their written order, so both give the same bits. */
-#if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__) && !defined(SFABC_PORTABLE)
+/* Compiles a function for AVX2 and AVX-512 too; the loader picks. Sums keep their written order, so all give the same
+ * bits. */
+#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && !defined(__clang__) && !defined(SFABC_PORTABLE)
+#define SFABC_VECTOR __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#elif defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__) && !defined(SFABC_PORTABLE)
 #define SFABC_VECTOR __attribute__((target_clones("avx2", "default")))
 #else
 #define SFABC_VECTOR

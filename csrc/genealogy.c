@@ -182,13 +182,16 @@ void sfabc_tree_order(sfabc_tree *tree)
     place[root] = 0;
     node[0] = root;
     end[0] = tree->nodes;
-    length[0] = 0;
-    for (int32_t v = root - 1; v >= 0; v--) {
-        int32_t i = place[v] += place[parent[v]];
+    double total = length[0] = 0;
+    for (int32_t v = root - 1; v >= 0; v--)
+        place[v] += place[parent[v]];
+    for (int32_t v = 0; v < root; v++) {
+        int32_t i = place[v];
         node[i] = v;
         end[i] = i + size[v];
-        length[i] = height[parent[v]] - height[v];
+        total += length[i] = height[parent[v]] - height[v];
     }
+    tree->total = total;
 }
 
 double sfabc_tree_vary_rates(sfabc_tree *tree, double slow, double inherit, sfabc_rng *rng)
@@ -196,7 +199,7 @@ double sfabc_tree_vary_rates(sfabc_tree *tree, double slow, double inherit, sfab
     const double rate[2] = {2 * slow / (1 + slow), 2 / (1 + slow)};
     int32_t *fast = tree->active; /* by node */
     int32_t fast_left = (tree->nodes - 1) / 2;
-    double before = 0, after = 0;
+    double before = tree->total, after = 0;
 
     fast[tree->nodes - 1] = (int32_t)sfabc_below(rng, 2);
     for (int32_t i = 1; i < tree->nodes; i++) {
@@ -205,8 +208,8 @@ double sfabc_tree_vary_rates(sfabc_tree *tree, double slow, double inherit, sfab
             fast_left -= fast[v] = (int32_t)sfabc_below(rng, (uint32_t)(tree->nodes - i)) < fast_left;
         else
             fast[v] = sfabc_uniform(rng) < inherit ? fast[tree->parent[v]] : (int32_t)sfabc_below(rng, 2);
-        before += tree->length[i];
         after += tree->length[i] *= rate[fast[v]];
     }
+    tree->total = after;
     return before > 0 ? after / before : 1;
 }

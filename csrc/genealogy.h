@@ -16,7 +16,7 @@ typedef struct {
 
     /* In preorder, from sfabc_tree_order. The subtree of branch i ends before branch end[i]. */
     int32_t *node, *end;
-    double *length;
+    double *length, total;
 
     int32_t *size, *place, *active;
     uint32_t *bits;

@@ -1,8 +1,9 @@
 #include "mutation.h"
 
-#define WALKERS 4
+#define GROUP 32  /* events placed side by side */
+#define AHEAD 128 /* gaps drawn at a time */
 
-enum { BRANCH, SITE, FIRST, FIRST_STATE, REPEAT, REPEAT_STATE, POSITIONS, ENDS, BITS, LATEST, ABOVE };
+enum { BRANCH, ROW, FIRST, FIRST_STATE, REPEAT, REPEAT_STATE, BITS, LATEST, ABOVE, SHIFT };
 
 static int32_t *reserve(sfabc_mutations *mutations, int which, size_t count)
 {
@@ -47,146 +48,124 @@ void sfabc_process_init(sfabc_process *process, const sfabc_design *design, cons
     accumulate(chances, process->next[4]);
 }
 
-/* How many of the first `steps` items, in the merged order of two sorted lists, come from `positions`. */
-SFABC_INLINE size_t events_among(const int64_t *positions, size_t events, const int64_t *ends, size_t branches,
-                                 size_t steps)
-{
-    size_t low = steps > branches ? steps - branches : 0, high = steps < events ? steps : events;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        int inside = positions[middle] < ends[steps - middle - 1];
-        low = inside ? middle + 1 : low;
-        high = inside ? high : middle;
-    }
-    return low;
-}
-
-/* Lays the branches end to end and walks along them by exponential gaps. Sets each event's branch. */
+/* Lays the branches end to end and walks along them by exponential gaps. Sets each event's branch: for a group of
+ * events side by side, that is a count of the branch ends that lie before them. */
 SFABC_INLINE int place_events(sfabc_mutations *mutations, const sfabc_tree *tree, double rate, sfabc_rng *rng)
 {
-    /* Whole numbers of 2^-24 events add up without rounding, and quicker than floating point. */
-    const double unit = 0x1p24;
-    size_t branches = (size_t)tree->nodes, count = 0;
-    int64_t *restrict ends = sfabc_reserve(&mutations->memory[ENDS], branches, sizeof(int64_t)), *positions;
-    if (!ends)
-        return SFABC_NO_MEMORY;
-    int64_t total = 0, reached = 0;
-    for (size_t i = 0; i < branches; i++) {
-        double expected = tree->length[i] * (rate * unit);
-        if (!(expected < SFABC_MAX_MUTATIONS * unit))
-            return SFABC_OUT_OF_RANGE;
-        if ((ends[i] = total += (int64_t)expected) > SFABC_MAX_MUTATIONS * (int64_t)unit)
-            return SFABC_OUT_OF_RANGE;
-    }
-    ends[branches] = INT64_MAX;
-    do {
-        float gaps[SFABC_TILE];
-        int32_t steps[SFABC_TILE];
-        if (!(positions = sfabc_reserve(&mutations->memory[POSITIONS], count + 1, sizeof(int64_t))))
+    const float unit = 0x1p21f; /* whole numbers add up quicker than floating point, and a group's fit in 31 bits */
+    const double *length = tree->length, scale = rate * unit;
+    double edge = 0; /* where branch `here` ends, from the start of the group */
+    int32_t here = 0, nodes = tree->nodes;
+    size_t count = 0;
+    if (!(tree->total * rate <= SFABC_MAX_MUTATIONS))
+        return SFABC_OUT_OF_RANGE;
+    while (here < nodes) {
+        float gaps[AHEAD];
+        int32_t steps[AHEAD], positions[AHEAD], reached[AHEAD / GROUP] = {0};
+        if (!(mutations->branch = reserve(mutations, BRANCH, count + AHEAD)))
             return SFABC_NO_MEMORY;
-        sfabc_fill_exponential(rng, gaps, SFABC_TILE);
-        SFABC_EACH(i) steps[i] = (int32_t)(gaps[i] * (float)unit);
-#pragma GCC unroll 8
-        SFABC_EACH(i) positions[count + i] = reached += steps[i];
-        count += SFABC_TILE;
-    } while (reached < total);
-    while (count && positions[count - 1] >= total)
-        count--;
-    for (size_t i = 0; i < WALKERS; i++)
-        positions[count + i] = total;
-    int32_t *restrict branch = mutations->branch = reserve(mutations, BRANCH, count);
-    if (!branch)
-        return SFABC_NO_MEMORY;
-    mutations->count = (int32_t)count;
+        sfabc_fill_exponential(rng, gaps, AHEAD);
+        for (int i = 0; i < AHEAD; i++)
+            steps[i] = (int32_t)(gaps[i] * unit + 0.5f);
+#pragma GCC unroll 2
+        for (int i = 0; i < GROUP; i++)
+            for (int group = 0; group < AHEAD / GROUP; group++)
+                positions[group * GROUP + i] = reached[group] += steps[group * GROUP + i];
 
-    /* A merge without jumps has nothing to mispredict, but each step waits for the one before. So several walkers
-     * share it. A walker's last write may be a guess at the next one's first event, which is then set again. */
-    size_t steps = (count + branches + WALKERS - 1) / WALKERS, start[WALKERS], event[WALKERS];
-    for (size_t w = 0; w < WALKERS; w++)
-        event[w] = start[w] = events_among(positions, count, ends, branches,
-                                           w * steps < count + branches ? w * steps : count + branches);
-    for (size_t step = 0; step < steps; step++)
+        for (const int32_t *at = positions; at < positions + AHEAD && here < nodes; at += GROUP) {
+            int32_t branch[GROUP];
+            double last = at[GROUP - 1];
+            for (int i = 0; i < GROUP; i++)
+                branch[i] = here;
+            for (; edge <= last && here < nodes; edge += length[++here] * scale)
 #pragma GCC unroll 4
-        for (size_t w = 0; w < WALKERS; w++) {
-            size_t here = w * steps + step - event[w];
-            branch[event[w]] = (int32_t)here;
-            event[w] += positions[event[w]] < ends[here];
+                for (int i = 0; i < GROUP; i++)
+                    branch[i] += at[i] >= (int32_t)edge;
+            edge -= last;
+            memcpy(mutations->branch + count, branch, sizeof branch);
+            count += GROUP;
         }
-    for (size_t w = 1; w < WALKERS && start[w] < count; w++) {
-        size_t here = w * steps - start[w];
-        while (positions[start[w]] >= ends[here])
-            here++;
-        branch[start[w]] = (int32_t)here;
     }
+    int32_t beyond = 0;
+    const int32_t *tail = mutations->branch + count - GROUP;
+    for (int i = 0; i < GROUP; i++)
+        beyond += tail[i] == nodes;
+    mutations->count = (int32_t)count - beyond;
     return 0;
 }
 
-/* With gamma rates integrated out, sites follow a Polya urn: after i events, the next repeats the site of a random
- * one of them with chance i / (i + weight), where weight = sites x shape. No site's rate is ever drawn. */
-SFABC_INLINE void choose_sites(int32_t *restrict site, int32_t count, uint32_t *restrict bits, int32_t first,
-                               int32_t sites, double weight)
+/* Sites are alike until they are sequenced, so the ones hit so far are numbered from 0, and an event that draws a
+ * higher number takes the next row. With gamma rates integrated out, sites follow a Polya urn: after i events, the
+ * next repeats the site of a random one of them with chance i / (i + weight), where weight = sites x shape. */
+SFABC_INLINE int32_t assign_rows(sfabc_mutations *mutations, uint32_t *restrict bits, int32_t sites, double weight)
 {
-    for (int32_t i = 0; i < count; i++)
-        site[i] = first + (int32_t)sfabc_scale(bits[i], (uint32_t)sites);
-    if (weight == 0)
-        return;
-    for (int32_t i = 0; i < count; i++) {
-        double pick = (int32_t)(bits[count + i] >> 1) * 0x1p-31 * (i + weight), own = i;
-        pick = pick < own ? pick : own;
-        bits[i] = (uint32_t)(int32_t)pick;
+    int32_t *restrict first = mutations->first, *restrict repeat = mutations->repeat, *restrict row = mutations->row;
+    const int32_t *restrict branch = mutations->branch;
+    size_t count = (size_t)mutations->count, rows = 0;
+    for (size_t tile = 0; tile < count; tile += SFABC_TILE) {
+        const uint32_t *restrict own = bits + tile;
+        SFABC_EACH(i) row[tile + i] = (int32_t)sfabc_scale(own[i], (uint32_t)sites);
     }
-    for (int32_t i = 0; i < count; i++)
-        site[i] = site[bits[i]];
+    if (weight > 0) {
+        for (int32_t i = 0; i < (int32_t)count; i++) {
+            double pick = (int32_t)(bits[count + i] >> 1) * 0x1p-31 * (i + weight), own = i;
+            bits[i] = (uint32_t)(int32_t)(pick < own ? pick : own);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t drawn = (uint32_t)row[weight > 0 ? bits[i] : i];
+        if (weight > 0)
+            row[i] = (int32_t)(drawn < rows ? drawn : rows);
+        first[rows] = branch[i];
+        repeat[i - rows] = (int32_t)i;
+        rows += drawn >= rows;
+    }
+    SFABC_EACH(i) first[rows + i] = 0;
+    mutations->repeats = (int32_t)(count - rows);
+    return (int32_t)rows;
 }
 
-/* Gives each newly hit site a row, and lists the events that hit a site again. */
-SFABC_INLINE void assign_rows(sfabc_mutations *mutations, sfabc_table *table)
-{
-    int32_t *restrict first = mutations->first, *restrict repeat = mutations->repeat, *restrict row = table->row;
-    const int32_t *restrict site = mutations->site;
-    int32_t count = mutations->count, start = mutations->first_row = table->rows, rows = start, repeats = 0;
-    for (int32_t i = count - 1; i >= 0; i--)
-        row[site[i]] = i; /* for now, the earliest event */
-    for (int32_t i = 0; i < count; i++) {
-        int32_t fresh = row[site[i]] == i;
-        first[rows] = repeat[repeats] = i;
-        rows += fresh;
-        repeats += 1 - fresh;
-    }
-    for (int32_t r = start; r < rows; r++)
-        row[table->site[r] = site[first[r]]] = r;
-    table->rows = rows;
-    mutations->repeats = repeats;
-}
-
-/* Writes rows `start` to `stop` - 1 of one tile: the genomes under the branch have a new state, the rest the root's. */
+/* Writes a tile from row `start` on: the genomes under the branch have a new state, the rest the root's. The first
+ * `kept` rows belong to an earlier tree. */
 SFABC_INLINE void apply_first(sfabc_mutations *mutations, const uint32_t *bits, sfabc_table *table,
-                              const sfabc_tree *tree, const sfabc_process *process, int32_t start, int32_t stop)
+                              const sfabc_tree *tree, const sfabc_process *process, int32_t start, const int32_t kept)
 {
     const sfabc_process own = *process;
-    const float *below[SFABC_TILE], *all = tree->below + (size_t)(tree->nodes - 1) * tree->stride;
-    int32_t *restrict root = table->root + start, *restrict state = mutations->first_state + start, rows = stop - start;
-    float *restrict counts = sfabc_table_at(table, start);
-    bits += start - mutations->first_row;
-    for (int32_t i = 0; i < rows; i++)
-        below[i] = tree->below + (size_t)tree->node[mutations->branch[mutations->first[start + i]]] * tree->stride;
-    for (int32_t i = 0; i < rows; i++) {
-        int32_t from = root[i] = sfabc_choose(own.root, bits[i] >> 16), to = sfabc_choose(own.next[0], bits[i]);
+    int32_t skip = start - mutations->first_row, used = table->rows - start;
+    const int32_t *first = mutations->first + skip;
+    int32_t root[SFABC_TILE], state[SFABC_TILE];
+    float below[SFABC_TILE][4], *restrict counts = sfabc_table_at(table, start);
+    size_t stride = (size_t)tree->stride;
+    SFABC_EACH(i)
+    {
+        int32_t from = sfabc_choose(own.root, bits[i] >> 16), to = sfabc_choose(own.next[0], bits[i]);
         for (int32_t k = 1; k < 4; k++) {
             int32_t other = sfabc_choose(own.next[k], bits[i]);
             to = from == k ? other : to;
         }
-        state[i] = to;
+        root[i] = ((i >= kept) & (i < used)) ? from : -1;
+        state[i] = ((i >= kept) & (i < used)) ? to : -1;
     }
-    for (int32_t p = 0; p < table->pools; p++) {
-        float moved[SFABC_TILE], size = all[p];
-        for (int32_t i = 0; i < rows; i++)
-            moved[i] = below[i][p];
-        for (int32_t k = 0; k < table->states; k++, counts += SFABC_TILE)
-            for (int32_t i = 0; i < rows; i++) {
-                float m = moved[i];
-                counts[i] = (root[i] == k ? size - m : 0) + (state[i] == k ? m : 0);
-            }
+    memcpy(table->root + start + kept, root + kept, (size_t)(SFABC_TILE - kept) * sizeof(int32_t));
+    memcpy(mutations->first_state + (skip + kept), state + kept, (size_t)(SFABC_TILE - kept) * sizeof(int32_t));
+
+    for (int32_t pool = 0; pool < table->pools; pool += 4) {
+        const float *all = tree->below + (size_t)(tree->nodes - 1) * stride + pool;
+        float moved[4][SFABC_TILE];
+#pragma GCC unroll 8
+        SFABC_EACH(i) memcpy(below[i], tree->below + (uint32_t)tree->node[first[i]] * stride + pool, sizeof below[i]);
+        SFABC_EACH(i)
+        for (int32_t p = 0; p < 4; p++)
+            moved[p][i] = below[i][p];
+        for (int32_t p = 0; p < 4 && pool + p < table->pools; p++) {
+            float size = all[p];
+            for (int32_t k = 0; k < table->states; k++, counts += SFABC_TILE)
+                SFABC_EACH(i)
+                {
+                    float m = moved[p][i];
+                    counts[i] = (kept ? counts[i] : 0) + (root[i] == k ? size - m : 0) + (state[i] == k ? m : 0);
+                }
+        }
     }
 }
 
@@ -196,73 +175,106 @@ SFABC_INLINE void apply_repeats(sfabc_mutations *mutations, const uint32_t *bits
                                 sfabc_table *table, const sfabc_tree *tree, const sfabc_process *process)
 {
     const int32_t *branch = mutations->branch, *repeat = mutations->repeat, *end = tree->end;
+    int32_t pools = table->pools, first_row = mutations->first_row, repeats = mutations->repeats;
+    int32_t *restrict state = mutations->repeat_state;
     size_t step = (size_t)table->states * SFABC_TILE;
-    for (int32_t row = mutations->first_row; row < table->rows; row++)
-        latest[row] = -1;
-    for (int32_t r = 0; r < mutations->repeats; r++) {
-        int32_t here = branch[repeat[r]], row = table->row[mutations->site[repeat[r]]], earlier = latest[row];
-        int32_t inherited = mutations->first_state[row], root = table->root[row];
-        int32_t from = end[branch[mutations->first[row]]] > here ? inherited : root;
-        while (earlier >= 0 && end[branch[repeat[earlier]]] <= here)
-            earlier = above[earlier];
-        if (earlier >= 0)
-            from = mutations->repeat_state[earlier];
-        int32_t to = mutations->repeat_state[r] = sfabc_choose(process->next[from], bits[r]);
-        above[r] = earlier;
+    memset(latest, -1, (size_t)(table->rows - first_row) * sizeof(int32_t));
+    for (int32_t r = 0; r < repeats; r++) {
+        int32_t row = mutations->row[repeat[r]];
+        above[r] = latest[row];
         latest[row] = r;
-
-        const float *moved = tree->below + (size_t)tree->node[here] * tree->stride;
-        float *counts = sfabc_table_at(table, row);
-        for (int32_t p = 0; p < table->pools; p++, counts += step) {
-            counts[from * SFABC_TILE] -= moved[p];
-            counts[to * SFABC_TILE] += moved[p];
+    }
+    int32_t *restrict before = latest; /* by repeat, from here on */
+    for (int32_t r = 0; r < repeats; r++) {
+        int32_t here = branch[repeat[r]], row = mutations->row[repeat[r]], earlier = above[r];
+        int32_t inherited = mutations->first_state[row], root = table->root[first_row + row];
+        int32_t from = root + ((inherited - root) & -(end[mutations->first[row]] > here));
+        if (earlier >= 0) {
+            while (earlier >= 0 && end[branch[repeat[earlier]]] <= here)
+                earlier = above[earlier];
+            from = earlier >= 0 ? state[earlier] : from;
+            above[r] = earlier;
+        }
+        before[r] = from;
+        state[r] = sfabc_choose(process->next[from], bits[r]);
+    }
+    for (int32_t r = 0; r < repeats; r++) {
+        const float *moved = tree->below + (size_t)tree->node[branch[repeat[r]]] * tree->stride;
+        float *counts = sfabc_table_at(table, first_row + mutations->row[repeat[r]]);
+        float *from = counts + before[r] * SFABC_TILE, *to = counts + state[r] * SFABC_TILE;
+        for (int32_t p = 0; p < pools; p++) {
+            float genomes = moved[p];
+            from[p * step] -= genomes;
+            to[p * step] += genomes;
         }
     }
 }
 
 SFABC_VECTOR int sfabc_mutate(sfabc_mutations *mutations, sfabc_table *table, const sfabc_tree *tree,
-                              const sfabc_design *design, const sfabc_process *process, int32_t first, int32_t stop,
-                              sfabc_rng *rng)
+                              const sfabc_design *design, const sfabc_process *process, int32_t sites, sfabc_rng *rng)
 {
-    int32_t sites = stop - first;
     double weight = sites * process->shape;
     double rate = process->events * (weight > 0 ? sfabc_gamma(rng, weight) / process->shape : sites);
     int status = place_events(mutations, tree, rate, rng);
     if (status)
         return status;
 
-    size_t count = (size_t)mutations->count, rows = (size_t)table->rows + count, draws = count * (weight > 0 ? 3 : 2);
-    uint32_t *bits = (uint32_t *)reserve(mutations, BITS, draws);
-    int32_t *latest = reserve(mutations, LATEST, rows), *above = reserve(mutations, ABOVE, count);
-    if (!(bits && latest && above && (mutations->site = reserve(mutations, SITE, count))
-          && (mutations->first = reserve(mutations, FIRST, rows))
-          && (mutations->first_state = reserve(mutations, FIRST_STATE, rows))
+    size_t count = (size_t)mutations->count, for_sites = count * (weight > 0 ? 2 : 1);
+    uint32_t *bits = (uint32_t *)reserve(mutations, BITS, SFABC_TILE + count + for_sites);
+    int32_t *latest = reserve(mutations, LATEST, count), *above = reserve(mutations, ABOVE, count);
+    if (!(bits && latest && above && (mutations->row = reserve(mutations, ROW, count))
+          && (mutations->first = reserve(mutations, FIRST, SFABC_TILE + count))
+          && (mutations->first_state = reserve(mutations, FIRST_STATE, count))
           && (mutations->repeat = reserve(mutations, REPEAT, count))
           && (mutations->repeat_state = reserve(mutations, REPEAT_STATE, count)))
         || sfabc_table_reserve(table, design, mutations->count))
         return SFABC_NO_MEMORY;
 
-    sfabc_fill_bits(rng, bits, draws);
-    choose_sites(mutations->site, mutations->count, bits + count, first, sites, weight);
-    assign_rows(mutations, table);
-    sfabc_table_clear_tail(table, mutations->first_row);
-    for (int32_t row = mutations->first_row, next; row < table->rows; row = next) {
-        next = (row / SFABC_TILE + 1) * SFABC_TILE;
-        if (row % SFABC_TILE == 0 && next <= table->rows) /* a length that the compiler knows */
-            apply_first(mutations, bits, table, tree, process, row, row + SFABC_TILE);
-        else
-            apply_first(mutations, bits, table, tree, process, row, next < table->rows ? next : table->rows);
+    /* Whole tiles are read, so these two arrays have a margin on either side. */
+    mutations->first += SFABC_TILE;
+    sfabc_fill_bits(rng, bits += SFABC_TILE, count + for_sites);
+    int32_t before = mutations->first_row = table->rows, kept = before % SFABC_TILE, start = before - kept;
+    table->rows += weight > 0 ? assign_rows(mutations, bits + count, sites, weight)
+                              : assign_rows(mutations, bits + count, sites, 0);
+    if (kept && table->rows > before) {
+        apply_first(mutations, bits - kept, table, tree, process, start, kept);
+        start += SFABC_TILE;
     }
-    apply_repeats(mutations, bits + (table->rows - mutations->first_row), latest, above, table, tree, process);
+    for (; start >= before && start < table->rows; start += SFABC_TILE)
+        apply_first(mutations, bits + (start - before), table, tree, process, start, 0);
+    apply_repeats(mutations, bits + (table->rows - before), latest, above, table, tree, process);
     return 0;
 }
 
-static void write_event(const sfabc_mutations *mutations, int32_t event, int32_t state, const sfabc_tree *tree,
-                        const int32_t *leaf, size_t sites, uint8_t *bases)
+/* The start of a Fisher-Yates shuffle. Place j holds site j + shift[j], so zeros stand for any list in order. */
+int sfabc_choose_sites(sfabc_mutations *mutations, sfabc_table *table, int32_t first, int32_t stop, sfabc_rng *rng)
 {
-    for (int32_t i = mutations->branch[event]; i < tree->end[mutations->branch[event]]; i++)
+    int32_t start = mutations->first_row, rows = table->rows - start, sites = stop - first;
+    int32_t *restrict shift = reserve(mutations, SHIFT, (size_t)sites), *restrict site = table->site + start;
+    uint32_t *restrict pick = (uint32_t *)reserve(mutations, BITS, (size_t)rows);
+    if (!shift || !pick)
+        return SFABC_NO_MEMORY;
+    sfabc_fill_bits(rng, pick, (size_t)rows);
+    for (int32_t r = 0; r < rows; r++)
+        pick[r] = (uint32_t)r + sfabc_scale(pick[r], (uint32_t)(sites - r));
+    for (int32_t r = 0; r < rows; r++) {
+        int32_t j = (int32_t)pick[r];
+        site[r] = first + j + shift[j];
+        shift[j] = r + shift[r] - j;
+    }
+    for (int32_t r = 0; r < rows; r++) {
+        shift[pick[r]] = 0;
+        table->row[site[r]] = start + r;
+    }
+    return 0;
+}
+
+static void write_event(int32_t branch, int32_t state, const sfabc_tree *tree, const int32_t *leaf, size_t sites,
+                        uint8_t *column)
+{
+    for (int32_t i = branch; i < tree->end[branch]; i++)
         if (leaf[tree->node[i]] >= 0)
-            bases[leaf[tree->node[i]] * sites + mutations->site[event]] = (uint8_t)state;
+            column[leaf[tree->node[i]] * sites] = (uint8_t)state;
 }
 
 void sfabc_write_sequences(const sfabc_mutations *mutations, const sfabc_table *table, sfabc_tree *tree,
@@ -280,10 +292,12 @@ void sfabc_write_sequences(const sfabc_mutations *mutations, const sfabc_table *
         bases[table->site[row]] = (uint8_t)table->root[row];
     for (int32_t i = 1; i < leaves; i++)
         memcpy(bases + i * sites + first, bases + first, (size_t)(stop - first));
-    for (int32_t row = mutations->first_row; row < table->rows; row++)
-        write_event(mutations, mutations->first[row], mutations->first_state[row], tree, leaf, sites, bases);
+    const int32_t *site = table->site + mutations->first_row, *repeat = mutations->repeat;
+    for (int32_t row = 0; row < table->rows - mutations->first_row; row++)
+        write_event(mutations->first[row], mutations->first_state[row], tree, leaf, sites, bases + site[row]);
     for (int32_t r = 0; r < mutations->repeats; r++)
-        write_event(mutations, mutations->repeat[r], mutations->repeat_state[r], tree, leaf, sites, bases);
+        write_event(mutations->branch[repeat[r]], mutations->repeat_state[r], tree, leaf, sites,
+                    bases + site[mutations->row[repeat[r]]]);
 }
 
 void sfabc_mutations_free(sfabc_mutations *mutations)

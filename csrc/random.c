@@ -21,11 +21,10 @@ void sfabc_rng_seed(sfabc_rng *rng, uint64_t seed, uint64_t stream)
     rng->c = split_mix(&state);
     rng->counter = 1;
     for (int lane = 0; lane < SFABC_LANES; lane++) {
-        uint64_t first = split_mix(&state), second = split_mix(&state);
-        rng->lane_a[lane] = (uint32_t)first;
-        rng->lane_b[lane] = (uint32_t)(first >> 32);
-        rng->lane_c[lane] = (uint32_t)second;
-        rng->lane_counter[lane] = (uint32_t)(second >> 32);
+        uint64_t bits = split_mix(&state);
+        rng->lane_a[lane] = (uint32_t)bits;
+        rng->lane_b[lane] = (uint32_t)(bits >> 32);
+        rng->lane_c[lane] = (uint32_t)(split_mix(&state) >> 32);
     }
 }
 
@@ -57,21 +56,25 @@ double sfabc_gamma(sfabc_rng *rng, double shape)
     }
 }
 
-SFABC_VECTOR void sfabc_fill_bits(sfabc_rng *rng, uint32_t *out, size_t count)
+SFABC_VECTOR void sfabc_fill_bits(sfabc_rng *rng, uint32_t *restrict out, size_t count)
 {
-    sfabc_rng own = *rng;
-    for (size_t i = 0; i < count; i += SFABC_LANES) {
+    uint32_t a[SFABC_LANES], b[SFABC_LANES], c[SFABC_LANES], counter = (uint32_t)rng->counter;
+    memcpy(a, rng->lane_a, sizeof a);
+    memcpy(b, rng->lane_b, sizeof b);
+    memcpy(c, rng->lane_c, sizeof c);
+    for (size_t i = 0; i < count; i += SFABC_LANES, counter++) {
 #pragma GCC unroll 1
         for (int lane = 0; lane < SFABC_LANES; lane++) {
-            uint32_t b = own.lane_b[lane], c = own.lane_c[lane];
-            uint32_t value = own.lane_a[lane] + b + own.lane_counter[lane]++;
-            own.lane_a[lane] = b ^ (b >> 9);
-            own.lane_b[lane] = c + (c << 3);
-            own.lane_c[lane] = ((c << 21) | (c >> 11)) + value;
-            out[i + lane] = value;
+            uint32_t value = out[i + lane] = a[lane] + b[lane] + counter;
+            a[lane] = b[lane] ^ (b[lane] >> 9);
+            b[lane] = c[lane] + (c[lane] << 3);
+            c[lane] = ((c[lane] << 21) | (c[lane] >> 11)) + value;
         }
     }
-    *rng = own;
+    memcpy(rng->lane_a, a, sizeof a);
+    memcpy(rng->lane_b, b, sizeof b);
+    memcpy(rng->lane_c, c, sizeof c);
+    rng->counter += (count + SFABC_LANES - 1) / SFABC_LANES;
 }
 
 /* -log(bits / 2^32), kept above zero. */

@@ -6,12 +6,12 @@
 
 #include "common.h"
 
-#define SFABC_LANES 8
+#define SFABC_LANES 16
 
-/* Small Fast Chaotic generators: one of 64 bits for single draws, eight of 32 bits side by side for arrays. */
+/* Small Fast Chaotic generators: one of 64 bits for single draws, sixteen of 32 bits side by side for arrays. */
 typedef struct {
     uint64_t a, b, c, counter;
-    uint32_t lane_a[SFABC_LANES], lane_b[SFABC_LANES], lane_c[SFABC_LANES], lane_counter[SFABC_LANES];
+    uint32_t lane_a[SFABC_LANES], lane_b[SFABC_LANES], lane_c[SFABC_LANES];
 } sfabc_rng;
 
 void sfabc_rng_seed(sfabc_rng *rng, uint64_t seed, uint64_t stream);

@@ -56,6 +56,7 @@ int sfabc_add_artefacts(sfabc_table *table, const sfabc_design *design, const sf
     if (sfabc_table_reserve(table, design, count))
         return SFABC_NO_MEMORY;
 
+    double transitions = sfabc_uniform(rng); /* each protocol has its own kinds of damage */
     for (; count > 0; count--) {
         int32_t site = (int32_t)sfabc_below(rng, (uint32_t)design->sites), row = sfabc_table_find(table, site);
         float *counts = sfabc_table_at(table, row);
@@ -68,7 +69,8 @@ int sfabc_add_artefacts(sfabc_table *table, const sfabc_design *design, const sf
             for (int32_t p = 0; p < table->pools; p++)
                 counts[p * step + table->root[row] * SFABC_TILE] = 1;
         }
-        size_t from = (size_t)table->root[row], to = (from + 1 + sfabc_below(rng, 3)) % 4;
+        size_t from = (size_t)table->root[row];
+        size_t to = from ^ (sfabc_uniform(rng) < transitions ? 2 : 1 + 2 * sfabc_below(rng, 2));
         double level = ARTEFACT_LOWEST * exp(sfabc_exponential(rng) / ARTEFACT_INDEX);
         double wobble = ARTEFACT_WOBBLE * sfabc_uniform(rng);
         for (int32_t p = 0; p < table->pools; p++, counts += step) {

@@ -14,7 +14,9 @@ static int mutate_block(sfabc_simulator *simulator, const sfabc_process *process
                         uint8_t *bases, sfabc_rng *rng)
 {
     int status = sfabc_mutate(&simulator->mutations, &simulator->table, &simulator->tree, simulator->design, process,
-                              first, stop, rng);
+                              stop - first, rng);
+    if (!status && (bases || simulator->design->depth))
+        status = sfabc_choose_sites(&simulator->mutations, &simulator->table, first, stop, rng);
     if (!status && bases)
         sfabc_write_sequences(&simulator->mutations, &simulator->table, &simulator->tree, simulator->design, process,
                               first, stop, bases, rng);

@@ -9,7 +9,7 @@
 typedef struct {
     int32_t pools, states, rows;
     float *counts;
-    int32_t *site;  /* by row */
+    int32_t *site;  /* by row; set only where depths or sequences need it */
     int32_t *root;  /* by row: the ancestral state */
     int32_t *row;   /* by site; valid only where `site` points back, so it never needs clearing */
     sfabc_buffer memory[4];

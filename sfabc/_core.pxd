@@ -46,8 +46,7 @@ cdef extern from "metropolis.h" nogil:
         const int32_t *filled
 
     ctypedef struct sfabc_table:
-        int32_t rows
-        int32_t *site
+        pass
 
     ctypedef struct sfabc_tree:
         int32_t nodes
@@ -83,7 +82,6 @@ cdef extern from "metropolis.h" nogil:
 
     void sfabc_rng_seed(sfabc_rng *rng, uint64_t seed, uint64_t stream)
     int32_t sfabc_parameter_count(const sfabc_design *design)
-    float *sfabc_table_at(const sfabc_table *table, int32_t row)
 
     int sfabc_simulate(sfabc_simulator *simulator, const double *parameters, uint8_t *bases, sfabc_rng *rng)
     int sfabc_evolve(sfabc_simulator *simulator, const double *parameters, int32_t nodes, const int32_t *parent,

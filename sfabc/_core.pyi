@@ -19,9 +19,7 @@ class Core:
     def simulate_statistics(
         self, parameters: ArrayLike, out: NDArray[np.float32], seed: int, stream: int, scale: ArrayLike | None = None
     ) -> None: ...
-    def simulate(
-        self, parameters: ArrayLike, seed: int, stream: int, bases: NDArray[np.uint8] | None = None
-    ) -> dict[str, Any]: ...
+    def simulate(self, parameters: ArrayLike, seed: int, stream: int, bases: NDArray[np.uint8]) -> dict[str, Any]: ...
     def evolve(
         self,
         parameters: ArrayLike,

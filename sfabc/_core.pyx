@@ -1,4 +1,3 @@
-# distutils: sources = csrc/random.c csrc/genealogy.c csrc/mutation.c csrc/sequencing.c csrc/simulator.c csrc/statistics.c csrc/alleles.c csrc/spectrum.c csrc/metropolis.c
 """The bridge to the C core. Every call has a workspace of its own and runs without the GIL."""
 
 import numpy as np
@@ -136,31 +135,20 @@ cdef class Core:
                     sfabc_features(&out[row, 0], scales, self.statistics)
         check(status)
 
-    def simulate(self, parameters, uint64_t seed, uint64_t stream, uint8_t[:, ::1] bases=None):
-        """One dataset in full: its variable sites, their counts, and its last genealogy. Fills `bases` if given."""
+    def simulate(self, parameters, uint64_t seed, uint64_t stream, uint8_t[:, ::1] bases):
+        """Fills `bases` with one dataset's sequences, and returns its last genealogy."""
         cdef Workspace work = Workspace(self, seed, stream)
         cdef const double *values = <const double *>hold(work.held, parameters, np.float64, self.parameters)
-        cdef uint8_t *sequences = NULL if bases is None else &bases[0, 0]
-        cdef sfabc_table *table = &work.simulator.table
         cdef sfabc_tree *tree = &work.simulator.tree
         cdef int status
-        cdef int32_t row, cell
         with nogil:
-            status = sfabc_simulate(&work.simulator, values, sequences, &work.rng)
+            status = sfabc_simulate(&work.simulator, values, &bases[0, 0], &work.rng)
         check(status)
 
-        cdef int32_t[:, ::1] counts = np.empty((table.rows, self.design.pools * self.design.states), np.int32)
-        cdef int32_t[::1] sites = np.empty(table.rows, np.int32)
-        for row in range(table.rows):
-            sites[row] = table.site[row]
-            for cell in range(counts.shape[1]):
-                counts[row, cell] = <int32_t>sfabc_table_at(table, row)[cell * SFABC_TILE]
         tree.parent[tree.nodes - 1] = -1
         length = np.empty(tree.nodes)
         length[np.asarray(<int32_t[:tree.nodes]>tree.node)] = <double[:tree.nodes]>tree.length
         return {
-            "sites": sites.base,
-            "counts": counts.base.reshape(table.rows, self.design.pools, self.design.states),
             "parent": np.array(<int32_t[:tree.nodes]>tree.parent),
             "height": np.array(<double[:tree.nodes]>tree.height),
             "length": length,

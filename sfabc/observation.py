@@ -20,6 +20,7 @@ MERGED_POOLS = 12
 ANCESTORS = 3.5
 # Beyond this many variable sites x (pools + 4), more sites cost time and hardly narrow an interval.
 WORK_LIMIT = 120_000
+_RAREST_BASE = 0.04  # the simulator's work grows as the other bases become rare
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -113,4 +114,5 @@ def _spread(count: int, share: float) -> NDArray[np.bool_]:
 def _composition(counts: Ints, sites: NDArray[np.intp]) -> tuple[float, ...]:
     totals = counts[:, sites[_spread(len(sites), 100_000 / len(sites))], :4].sum(axis=0)
     shares = (totals / np.maximum(totals.sum(axis=1, keepdims=True), 1)).sum(axis=0) + 1
+    shares = np.maximum(shares, _RAREST_BASE * shares.sum())
     return tuple((shares / shares.sum()).tolist())

@@ -27,11 +27,12 @@ class Notice:
     message: str
 
 
-def no_signal(evidence: str) -> Notice:
+def no_signal(evidence: str, priors: bool = False) -> Notice:
+    rest = "N and mu rest on your priors" if priors else "only an upper bound for mu and a lower bound for N"
     return Notice(
         "no-temporal-signal",
-        f"The samples differ no more than samples of one moment would {evidence}. They give theta, but only an upper "
-        "bound for mu and a lower bound for N. Sample over a longer time, or give a known rate (mu).",
+        f"The samples differ no more than samples of one moment would {evidence}. They give theta, but {rest}. "
+        "Sample over a longer time, or give a known rate (mu).",
     )
 
 

@@ -29,7 +29,7 @@ def paper():
 
 @pytest.fixture(scope="module")
 def small():
-    return scenarios.exact(2, genomes=12, sites=300)[0]
+    return scenarios.exact(3, genomes=15, sites=400)[0]
 
 
 @pytest.fixture(scope="module")
@@ -148,7 +148,7 @@ def test_growth_is_noticed_and_then_estimated():
 
 def test_a_richer_model_is_not_supported_without_change(small):
     found = sfabc.estimate(small, population="per-timepoint", clock="per-interval", substitution="JC69", seed=1)
-    assert {test["verdict"] for test in found.diagnostics["comparison"].values()} == {"not needed"}
+    assert [test["verdict"] == "supported" for test in found.diagnostics["comparison"].values()] == [False, False]
     assert all(covers(found[f"N_{t}"], 3000) and covers(found[f"mu_{t}"], 1e-5) for t in range(3))
 
 

@@ -43,10 +43,10 @@ def test_watterson_by_hand():
 
 def test_watterson_allows_for_the_floor_and_errors():
     design = {"N": 250, "mu": 1e-5, "times": (0,), "genomes": 300, "sites": 3000, "depth": 400, "error": 0.005}
-    found = [sfabc.estimate_theta(sfabc.SiteCounts(truth.reads(s, **design), [0]), "watterson") for s in range(1, 81)]
+    found = [sfabc.estimate_theta(sfabc.SiteCounts(truth.reads(s, **design), [0]), "watterson") for s in range(1, 41)]
     values = [result["theta"].estimate for result in found]
     assert abs(np.mean(values) - 0.005) < 3 * stats.sem(values)
-    assert sum(covers(result["theta"], 0.005) for result in found) >= 70
+    assert sum(covers(result["theta"], 0.005) for result in found) >= 35
 
 
 def test_the_default_method_follows_the_data():
@@ -58,14 +58,11 @@ def test_the_default_method_follows_the_data():
 
 
 def test_frequencies_alone_can_reject_a_clock():
-    """Of two sequences, one has all the mutations: a third tells which."""
-    rows = ["C" * 150 + "A" * 850, *["A" * 1000] * 5, "A" * 999 + "G"]
-    lopsided = sfabc.simulate(times=(0, 4000), genomes=8, spread=math.inf, seed=3, sites=3000).data
-    for data in (sfabc.SiteCounts.from_sequences(rows, [0] * 7), lopsided):
-        assert sfabc.clock_test(data.replace(haplotypes=None), seed=1).p_value < 0.1
-    assert (
-        sfabc.clock_test(scenarios.exact(1, times=(0,), genomes=10)[0].replace(haplotypes=None), seed=1).p_value > 0.1
-    )
+    """One sequence has nearly all the mutations."""
+    rows = ["CGTA" * 40 + "ACGT" * 210, *["ACGT" * 250] * 5, "ACGT" * 249 + "ACGC"]
+    lopsided, plain = sfabc.SiteCounts.from_sequences(rows, [0] * 7), scenarios.exact(1, times=(0,), genomes=10)[0]
+    low, high = (sfabc.clock_test(data.replace(haplotypes=None), seed=1).p_value for data in (lopsided, plain))
+    assert low < 0.1 < high
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared")

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from sfabc.abc import checks, pipeline
+from sfabc.abc import checks, misfit, pipeline
 from sfabc.abc.pipeline import Fit
+from sfabc.arrays import Floats
 from sfabc.counts import SiteCounts
 from sfabc.engine import Engine
 from sfabc.errors import InputError
@@ -13,11 +14,13 @@ from sfabc.layout import published_layout, spectrum_layout
 from sfabc.observation import observe
 from sfabc.options import Options
 from sfabc.posterior import MAX_RHAT, MIN_ESS, summarise
+from sfabc.priors import Prior
 from sfabc.result import Estimate, Notice, Result, no_signal
 from sfabc.running import Workers
 
 MAX_PUBLISHED_TIMEPOINTS = 30
 CLOCK_REPLICATES = 999
+SIGNAL_LEVEL = 0.02
 
 
 def fit_data(data: SiteCounts, options: Options, seed: int, workers: Workers, published: bool = False) -> Fit:
@@ -35,22 +38,11 @@ def fit_data(data: SiteCounts, options: Options, seed: int, workers: Workers, pu
 
 def report(fit: Fit) -> Result:
     engine, posterior = fit.trainer.engine, fit.posterior
-    options, samples = engine.options, posterior.samples
-    known = {} if options.mu is None else {"mu": Estimate(options.mu, options.mu, options.mu)}
-    parameters = {name: known.get(name) or summarise(samples[name]) for name in {"N": 0, "mu": 0, **samples}}
-    nuisances = engine.model.nuisances(posterior.parameters)
-    diagnostics: dict[str, Any] = {
-        **fit.diagnostics,
-        "data": engine.observation.report,
-        "nuisance": {name: vars(summarise(values)) for name, values in nuisances.items()},
-    }
-    warnings = []
-
-    if options.mu is None:
-        diagnostics["temporal_signal_p"] = p_value = checks.temporal_signal(fit)
-        if p_value > checks.SIGNAL_LEVEL:
-            parameters = {name: _bound(name, samples[name]) or value for name, value in parameters.items()}
-            warnings.append(no_signal(f"(p = {p_value:.2g})"))
+    options = engine.options
+    signal = checks.temporal_signal(fit) if options.mu is None else None
+    result = describe(engine, posterior.parameters, fit.trainer.recipe.chains, signal, checks.predictions(fit))
+    diagnostics, warnings = result.diagnostics, result.warnings
+    diagnostics |= fit.diagnostics
     if not (posterior.converged and fit.settled):
         cause = (
             "The posterior kept leaving the training region, so an interval may be cut short"
@@ -59,8 +51,6 @@ def report(fit: Fit) -> Result:
             f"{max(posterior.rhat.values()):.3f}, where {MIN_ESS} and {MAX_RHAT} are needed"
         )
         warnings.append(Notice("not-converged", f"{cause}. Try a simpler model, or priors that rule out the absurd."))
-    diagnostics["fit"], complaints = checks.predictive_check(fit)
-    warnings += complaints
     if options.clock == "relaxed" and fit.trainer.recipe.logs:
         diagnostics["clock_p"] = p_value = checks.strict_clock(fit, CLOCK_REPLICATES)[0]
         if p_value <= 0.05:
@@ -68,13 +58,38 @@ def report(fit: Fit) -> Result:
             warnings.append(Notice("rate-variation", message))
     if options.changing:
         diagnostics["comparison"] = checks.compare_models(fit)
+    return result
 
-    shape = samples["theta"].shape
-    samples = samples | {name: values.reshape(shape) for name, values in nuisances.items()}
+
+def describe(engine: Engine, draws: Floats, chains: int, signal: float | None, predicted: dict[str, Floats]) -> Result:
+    """The result for posterior draws of the simulator's parameters, with the p-value of their temporal signal."""
+    options, samples, nuisances = engine.options, engine.model.quantities(draws), engine.model.nuisances(draws)
+    parameters = {name: summarise(values) for name, values in samples.items()}
+    diagnostics: dict[str, Any] = {
+        "data": engine.observation.report,
+        "nuisance": {name: vars(summarise(values)) for name, values in nuisances.items()},
+    }
+    diagnostics["fit"], warnings = misfit.judge(engine, predicted)
+    if signal is None:
+        parameters["mu"] = Estimate(options.mu, options.mu, options.mu)
+        del samples["mu"]
+    else:
+        diagnostics["temporal_signal_p"] = signal
+    if signal is not None and signal > SIGNAL_LEVEL:
+        warnings.insert(0, no_signal(f"(p = {signal:.2g})", priors := _priors_separate(options)))
+        if not priors:
+            parameters = {name: _bound(name, samples[name]) or value for name, value in parameters.items()}
+    samples = {name: values.reshape(chains, -1) for name, values in (samples | nuisances).items()}
     return Result(parameters, {}, warnings, diagnostics, options.to_dict(), samples)
 
 
-def _bound(name: str, draws: np.ndarray) -> Estimate | None:
+def _priors_separate(options: Options) -> bool:
+    """Whether the user's priors rule out a huge N with a tiny mu, as the data otherwise must."""
+    size, rate = (options.priors.get(name, Prior()) for name in ("N", "mu"))
+    return bool(size.precision or rate.precision or np.isfinite([size.upper, rate.lower]).any())
+
+
+def _bound(name: str, draws: Floats) -> Estimate | None:
     """Without a temporal signal, mu could be as low and N as high as one likes."""
     if name.partition("_")[0] == "N":
         return Estimate(None, float(np.quantile(draws, 0.05)), None)

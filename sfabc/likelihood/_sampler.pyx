@@ -1,4 +1,3 @@
-# distutils:sources=[csrc/likelihood/chain.c,csrc/likelihood/cluster.c,csrc/likelihood/global.c,csrc/likelihood/kernels.c,csrc/likelihood/model.c,csrc/likelihood/pruning.c,csrc/likelihood/ratio.c,csrc/likelihood/relaxed.c,csrc/likelihood/sampler.c,csrc/likelihood/tour.c,csrc/likelihood/tree.c,csrc/random.c]
 """The bridge to csrc/likelihood."""
 
 from libc.stdint cimport int64_t, uint8_t, uint64_t

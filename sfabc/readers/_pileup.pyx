@@ -1,4 +1,3 @@
-# distutils: sources = csrc/readers/pileup.c csrc/readers/tally.c csrc/readers/mates.c
 """The bridge to csrc/readers."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
