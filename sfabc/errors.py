@@ -4,6 +4,8 @@ import math
 import numbers
 import os
 from collections.abc import Collection
+from importlib import import_module
+from types import ModuleType
 
 
 class InputError(ValueError):
@@ -44,3 +46,11 @@ def positive(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
         raise InputError(f"{name} must be a positive number, not {value!r}")
     return float(value)
+
+
+def optional(module: str, extra: str) -> ModuleType:
+    """Imports a module that sfabc can do without, or says how to get it."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(f"this needs {error.name}: install it, or sfabc with the extra [{extra}]") from error

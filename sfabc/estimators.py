@@ -4,18 +4,17 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from sfabc import ls_method
 from sfabc.abc import checks, methods
 from sfabc.counts import SiteCounts
-from sfabc.errors import InputError, one_of, positive, whole
+from sfabc.errors import InputError, one_of, whole
 from sfabc.observation import observe
 from sfabc.options import Options
 from sfabc.priors import PriorLike
-from sfabc.result import ClockTest, Estimate, Notice, Result
+from sfabc.result import ClockTest, Result
 from sfabc.running import Progress, Workers, choose_seed
 from sfabc.substitution import DEFAULT
+from sfabc.units import Units, reader_notices
 
 METHODS = ("abc", "published", "ls", "likelihood")
 THETA_METHODS = ("watterson", "likelihood", "abc")
@@ -39,7 +38,7 @@ def estimate(
     generation_time: float | None = None,
     interval: str | None = None,
     corrected: bool | None = None,
-    heating: Any = None,
+    heating: int | None = None,
     seed: int | None = None,
     threads: int = 1,
     progress: Progress | bool = False,
@@ -97,7 +96,7 @@ def estimate_theta(
     *,
     clock: str | None = None,
     substitution: str | None = None,
-    heating: Any = None,
+    heating: int | None = None,
     seed: int | None = None,
     threads: int = 1,
     progress: Progress | bool = False,
@@ -133,7 +132,7 @@ def estimate_theta(
 
             if clock == "relaxed":
                 raise InputError("Watterson's interval assumes a strict clock: use method 'abc' or 'likelihood'")
-            observation = observe(data, options)
+            observation = observe(data, options, sizes=True)
             result = Result(
                 {"theta": watterson(observation)}, {}, [], {"data": observation.report}, {"clock": "strict"}
             )
@@ -173,50 +172,9 @@ def clock_test(
             p_value, score = checks.strict_clock(methods.fit_data(data, options, seed, workers), count)
             settings = {"substitution": str(options.substitution), "replicates": count}
             test = ClockTest(p_value, score, "simulated frequencies", [], settings)
-    return dataclasses.replace(test, warnings=_notices(data) + test.warnings, settings=test.settings | {"seed": seed})
-
-
-@dataclasses.dataclass(frozen=True)
-class Units:
-    """Methods work with a haploid N in the time unit. This converts to and from the user's N."""
-
-    ploidy: int = 1
-    generation_time: float | None = None
-
-    @classmethod
-    def check(cls, ploidy: int, generation_time: float | None) -> "Units":
-        time = None if generation_time is None else positive("generation_time", generation_time)
-        return cls(whole("ploidy", ploidy, 1, 64), time)
-
-    @property
-    def factor(self) -> float:
-        return self.ploidy * (self.generation_time or 1)
-
-    def haploid(self, options: Options) -> Options:
-        priors = {name: prior.scaled(self.factor) if name == "N" else prior for name, prior in options.priors.items()}
-        return dataclasses.replace(options, priors=priors)
-
-    def finish(self, result: Result, data: SiteCounts, settings: dict[str, Any]) -> Result:
-        unit = data.time_unit
-        per = f"per {unit.removesuffix('s')}"
-        size = "individuals" if self.generation_time else f"{unit} (effective size x generation time)"
-        names = {"N": size, "mu": f"substitutions per site {per}", "theta": "per site", "growth": per}
-
-        def convert(name: str, value: Any) -> Any:
-            return value / self.factor if value is not None and name.partition("_")[0] == "N" else value
-
-        return Result(
-            {name: Estimate(*(convert(name, x) for x in vars(e).values())) for name, e in result.parameters.items()},
-            {name: names.get(name.partition("_")[0], "") for name in result.parameters},
-            _notices(data) + result.warnings,
-            result.diagnostics,
-            result.settings | settings | vars(self) | {"time_unit": unit, "times": np.asarray(data.times).tolist()},
-            {name: convert(name, draws) for name, draws in result.samples.items()},
-        )
-
-
-def _notices(data: SiteCounts) -> list[Notice]:
-    return [Notice(**notice) for notice in data.provenance.get("notices", [])]
+    return dataclasses.replace(
+        test, warnings=reader_notices(data) + test.warnings, settings=test.settings | {"seed": seed}
+    )
 
 
 def _only_for(method: str, owner: str, **options: Any) -> dict[str, Any]:

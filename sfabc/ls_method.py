@@ -29,7 +29,7 @@ def estimate(
     corrected = interval != "bootstrap" if corrected is None else bool(corrected)
     if options.population == "exponential" or options.priors:
         raise InputError("least squares has no priors and no exponential growth: use method 'abc'")
-    observation = observe(data, options, thin=interval == "simulation")
+    observation = observe(data, options, thin=interval == "simulation", sizes=True)
     observation.require_variation(options)
     layout = published_layout(observation.design, len(data.times) <= _EVERY_PAIR)
     engine = Engine(observation, options, layout, seed, workers)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sfabc import noise
+from sfabc import noise, pool_size
 from sfabc._core import MAX_GENOMES
 from sfabc.arrays import Floats, Ints
 from sfabc.counts import SiteCounts
@@ -40,8 +40,11 @@ class Observation:
             raise InputError("one genome says nothing about a population")
 
 
-def observe(data: SiteCounts, options: Options, *, merge: bool = False, thin: bool = False) -> Observation:
-    """With `merge`, an alignment's many small pools are added together; with `thin`, long genomes are sampled."""
+def observe(
+    data: SiteCounts, options: Options, *, merge: bool = False, thin: bool = False, sizes: bool = False
+) -> Observation:
+    """With `merge`, an alignment's many small pools are added together; with `thin`, long genomes are sampled; with
+    `sizes`, small pools of unknown size are sized where their frequencies show it."""
     if max(n or 0 for n in data.genomes) > MAX_GENOMES and data.exact:
         raise InputError(f"exact counts are limited to {MAX_GENOMES:,} genomes a pool")
     if len(data.times) > MAX_READ_TIMEPOINTS and not data.exact:
@@ -81,6 +84,9 @@ def observe(data: SiteCounts, options: Options, *, merge: bool = False, thin: bo
     kept = counts[:, variable]
     if found:
         kept *= (kept >= found.cutoff[:, variable, None]) & (depth[:, variable, None] > 0)
+        if sizes and not genomes.all():
+            genomes = pool_size.read_off(kept, found.cutoff[:, variable], found.error, genomes)
+        report["genomes"] = [n or None for n in genomes.tolist()]
     complete = data.exact and bool((depth[:, sites] == np.bincount(pool, genomes)[:, None]).all())
     ends = np.flatnonzero(np.diff(data.contig[sites])) + 1 if options.linkage == "segments" else []
     design = Design(

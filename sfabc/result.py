@@ -2,12 +2,18 @@
 
 import dataclasses
 import math
-from typing import Any
+from html import escape
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sfabc.display import cell_text, data_frame, html_table
+from sfabc.errors import InputError, optional
 from sfabc.version import __version__
+
+if TYPE_CHECKING:
+    import pandas
 
 
 @dataclasses.dataclass(frozen=True)
@@ -17,6 +23,10 @@ class Estimate:
     estimate: float | None
     lower: float | None
     upper: float | None
+
+    def covers(self, value: float) -> bool:
+        """Whether the interval holds `value`. An end without a value is open."""
+        return (self.lower is None or self.lower <= value) and (self.upper is None or value <= self.upper)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,17 +76,53 @@ class Result:
             }
         )
 
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        """The inverse of `to_dict`."""
+        parameters = {name: Estimate(**value) for name, value in stored["parameters"].items()}
+        warnings = [Notice(**notice) for notice in stored["warnings"]]
+        return cls(parameters, stored["units"], warnings, stored["diagnostics"], stored["settings"])
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each parameter."""
+        return [
+            {"parameter": name, **vars(value), "unit": self.units.get(name, "")}
+            for name, value in self.parameters.items()
+        ]
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The table of estimates, indexed by parameter."""
+        return data_frame(self.rows(), list(self.rows()[0])).set_index("parameter")
+
+    def to_arviz(self) -> Any:
+        """The samples as ArviZ's posterior group."""
+        if not self.samples:
+            raise InputError("this result has no posterior samples")
+        arviz = optional("arviz", "arviz")
+        groups = {"posterior": self.samples}
+        return arviz.from_dict(**groups) if arviz.__version__.startswith("0.") else arviz.from_dict(groups)
+
+    def verdicts(self) -> list[str]:
+        """Whether each richer model earned its place."""
+        return [
+            f"{option} {found['model']!r} is {found['verdict']} "
+            f"(log10 Bayes factor {found['log10_bayes_factor']:.1f} over no change)"
+            for option, found in self.diagnostics.get("comparison", {}).items()
+        ]
+
+    def _cells(self) -> list[list[str]]:
+        header = ["parameter", "estimate", "95% lower", "95% upper", "unit"]
+        return [header, *([cell_text(value) for value in row.values()] for row in self.rows())]
+
+    def _repr_html_(self) -> str:
+        notes = (f'<p class="warning"><b>{escape(n.code)}</b>: {escape(n.message)}</p>' for n in self.warnings)
+        return "\n".join([*notes, html_table(*self._cells()), *(f"<p>{escape(line)}</p>" for line in self.verdicts())])
+
     def __str__(self) -> str:
-        rows = [("parameter", "estimate", "95% lower", "95% upper", "unit")]
-        for name, value in self.parameters.items():
-            estimate, lower, upper = map(format_number, dataclasses.astuple(value))
-            rows.append((name, estimate, lower, upper, self.units.get(name, "")))
+        rows = self._cells()
         width = max(len(row[0]) for row in rows)
         lines = [f"{r[0]:<{width}} {r[1]:>11} {r[2]:>11} {r[3]:>11}  {r[4]}".rstrip() for r in rows]
-        for option, found in self.diagnostics.get("comparison", {}).items():
-            evidence = f"log10 Bayes factor {found['log10_bayes_factor']:.1f} over no change"
-            lines.append(f"{option} {found['model']!r} is {found['verdict']} ({evidence})")
-        return "\n".join(lines)
+        return "\n".join(lines + self.verdicts())
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -95,15 +141,6 @@ class ClockTest:
     def __str__(self) -> str:
         verdict = "rejected" if self.p_value <= 0.05 else "not rejected"
         return f"strict clock {verdict} at 5%: p = {self.p_value:.3g} ({self.method}, statistic {self.statistic:.3g})"
-
-
-def format_number(value: float | None) -> str:
-    """Three significant digits, which is as many as an interval's end can bear."""
-    if value is None:
-        return "-"
-    if 100 <= abs(value) < 1e7:
-        return f"{float(f'{value:.3g}'):,.0f}"
-    return f"{value:.3g}" if 0.01 <= abs(value) < 100 or not value else f"{value:.2e}"
 
 
 def plain(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """Seeds, threads and progress for one call."""
 
+import hashlib
 import secrets
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -19,6 +20,11 @@ Progress = Callable[[str, float], None]
 def choose_seed(seed: int | None) -> int:
     """The user's seed, or a fresh one that the result will record."""
     return secrets.randbits(31) if seed is None else whole("seed", seed, 0, 2**63 - 1)
+
+
+def derive_seed(seed: int, name: str) -> int:
+    """A seed for one named part of a job, whatever the other parts are. Any JSON reader can hold it exactly."""
+    return int.from_bytes(hashlib.sha256(f"{seed} {name}".encode(errors="replace")).digest()[:6])
 
 
 class Workers:

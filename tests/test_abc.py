@@ -19,7 +19,7 @@ from sfabc.running import Workers
 from tests import truth
 from tests.peers import SHARED
 from tests.studies import scenarios
-from tests.studies.harness import covers, fold
+from tests.studies.harness import fold
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +42,7 @@ def codes(result):
 
 
 def test_the_papers_design(result):
-    assert covers(result["N"], 3000) and covers(result["mu"], 1e-5) and covers(result["theta"], 0.06)
+    assert result["N"].covers(3000) and result["mu"].covers(1e-5) and result["theta"].covers(0.06)
     assert 1.8 < fold(result["N"]) < 2.8 and 1.5 < fold(result["mu"]) < 2.3
     assert min(result.diagnostics["ess"].values()) >= 400 and max(result.diagnostics["rhat"].values()) < 1.02
     assert not result.warnings
@@ -91,7 +91,7 @@ def test_a_poor_first_region_gives_the_same_answer(paper, result, monkeypatch, f
 def test_a_negative_slope_is_no_obstacle():
     datasets = (scenarios.exact(seed, genomes=10)[0] for seed in range(1, 200))
     data = next(data for data in datasets if sfabc.estimate(data, "ls", interval="none")["mu"].estimate < 0)
-    assert covers(sfabc.estimate(data, seed=1)["mu"], 1e-5)
+    assert sfabc.estimate(data, seed=1)["mu"].covers(1e-5)
 
 
 def test_short_chains_say_so(small, monkeypatch):
@@ -113,7 +113,7 @@ def test_the_time_unit_does_not_matter(small):
 
 def test_a_known_rate_gives_the_size_from_one_timepoint():
     found = sfabc.estimate(scenarios.exact(4, times=(7,))[0], mu=1e-5, seed=1)
-    assert covers(found["N"], 3000) and found["mu"] == sfabc.Estimate(1e-5, 1e-5, 1e-5)
+    assert found["N"].covers(3000) and found["mu"] == sfabc.Estimate(1e-5, 1e-5, 1e-5)
 
 
 def test_the_gamma_shape_and_kappa_are_recovered():
@@ -127,14 +127,14 @@ def test_the_gamma_shape_and_kappa_are_recovered():
 def test_reads_with_everything_wrong_at_once():
     data = scenarios.pooled(6, uneven=0.6, missing=0.3, artefacts=0.004, error=0.01, shape=0.3)[0]
     found = sfabc.estimate(data, seed=1)
-    assert covers(found["N"], 3000) and covers(found["mu"], 1e-5) and fold(found["mu"]) < 4
+    assert found["N"].covers(3000) and found["mu"].covers(1e-5) and fold(found["mu"]) < 4
     assert found.diagnostics["data"]["error_rate"] == pytest.approx(0.011, abs=0.002)
 
 
 def test_one_moment_gives_bounds_only():
     counts = truth.reads(7, **truth.PAPER | {"times": (0, 1e-6, 2e-6), "genomes": 60, "depth": 500, "sites": 300})
     found = sfabc.estimate(sfabc.SiteCounts(counts, (0, 400, 800), 60), linkage="clonal", seed=1)
-    assert codes(found) == ["no-temporal-signal"] and covers(found["theta"], 0.06)
+    assert codes(found) == ["no-temporal-signal"] and found["theta"].covers(0.06)
     assert (found["mu"].estimate, found["mu"].lower, found["N"].estimate, found["N"].upper) == (None,) * 4
     assert found["mu"].upper < 1e-5 and found["N"].lower > 3000
 
@@ -143,20 +143,20 @@ def test_growth_is_noticed_and_then_estimated():
     data = sfabc.simulate(N=20_000, growth=4e-3, times=(0, 400, 800, 1200), genomes=20, seed=1).data
     assert "population='exponential'" in sfabc.estimate(data, substitution="JC69", seed=1).warnings[0].message
     found = sfabc.estimate(data, population="exponential", substitution="JC69", seed=1)
-    assert covers(found["growth"], 4e-3) and found.diagnostics["comparison"]["population"]["verdict"] == "supported"
+    assert found["growth"].covers(4e-3) and found.diagnostics["comparison"]["population"]["verdict"] == "supported"
 
 
 def test_a_richer_model_is_not_supported_without_change(small):
     found = sfabc.estimate(small, population="per-timepoint", clock="per-interval", substitution="JC69", seed=1)
     assert [test["verdict"] == "supported" for test in found.diagnostics["comparison"].values()] == [False, False]
-    assert all(covers(found[f"N_{t}"], 3000) and covers(found[f"mu_{t}"], 1e-5) for t in range(3))
+    assert all(found[f"N_{t}"].covers(3000) and found[f"mu_{t}"].covers(1e-5) for t in range(3))
 
 
 def test_deletions_as_a_fifth_state():
     data = sfabc.simulate(deletion_ratio=0.4, genomes=20, seed=1).data
     found = sfabc.estimate(data, deletions=True, substitution="JC69", seed=1)
     ratio = found.diagnostics["nuisance"]["deletion_ratio"]
-    assert 0.2 < ratio["lower"] < 0.4 < ratio["upper"] < 0.7 and covers(found["mu"], 1e-5)
+    assert 0.2 < ratio["lower"] < 0.4 < ratio["upper"] < 0.7 and found["mu"].covers(1e-5)
 
 
 def test_the_published_recipe_at_a_fiftieth_of_its_length(paper, result, monkeypatch):
@@ -165,7 +165,7 @@ def test_the_published_recipe_at_a_fiftieth_of_its_length(paper, result, monkeyp
     monkeypatch.setattr(pipeline, "PUBLISHED", dataclasses.replace(full, steps=20_000, most_steps=20_000, thin=20))
     found = sfabc.estimate(paper, "published", seed=1)
     assert found.samples["N"].shape == (3, 900) and found.diagnostics["statistics"] == 27
-    assert covers(found["mu"], 1e-5) and fold(found["N"]) > fold(result["N"])
+    assert found["mu"].covers(1e-5) and fold(found["N"]) > fold(result["N"])
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared")
@@ -178,7 +178,7 @@ def test_the_published_recipe_at_a_fiftieth_of_its_length(paper, result, monkeyp
     ],
 )
 def test_real_alignments_hold_the_reference_rate(path, options, rate):
-    assert covers(sfabc.estimate(sfabc.read(SHARED / "data" / path, **options), seed=1)["mu"], rate)
+    assert sfabc.estimate(sfabc.read(SHARED / "data" / path, **options), seed=1)["mu"].covers(rate)
 
 
 @pytest.mark.parametrize(
@@ -199,17 +199,17 @@ def test_bad_input_is_named(sequences, times, options, cause):
         sfabc.estimate(sfabc.SiteCounts.from_sequences(sequences, times), **options)
 
 
-def test_the_regression_is_least_squares():
+@pytest.mark.parametrize(("coarse", "tolerance"), [(False, 5e-3), (True, 0.2)])
+def test_the_regression_is_least_squares(coarse, tolerance):
     rng = np.random.default_rng(1)
-    features = rng.normal(5, [1, 30, 0, 0.1], (500, 4)).astype(np.float32)
-    targets = features @ rng.normal(size=(4, 2)) + rng.normal(size=(500, 2))
-    moments = Moments(features[0], 2)
-    for part in np.split(np.arange(500), 5):
-        moments.add(features[part], targets[part])
-    weights, intercept = moments.solve(1e-9, 0)
-    design = np.column_stack([np.ones(500), features])
+    features = rng.normal(5, [1, 30, 0, 0.1], (5000, 4)).astype(np.float32)
+    targets = features @ rng.normal(size=(4, 2)) + rng.normal(size=(5000, 2))
+    moments = Moments(features[:1500], targets[:1500], 0, coarse)
+    moments.add(features[1500:], targets[1500:])
+    weights, intercept = moments.solve(1e-9)
+    design = np.column_stack([np.ones(5000), features])
     assert features @ weights.T + intercept == pytest.approx(
-        design @ np.linalg.lstsq(design, targets, rcond=None)[0], abs=5e-3
+        design @ np.linalg.lstsq(design, targets, rcond=None)[0], abs=tolerance
     )
 
 

@@ -10,7 +10,6 @@ from sfabc.watterson import at_most
 from tests import truth
 from tests.peers import SHARED
 from tests.studies import scenarios
-from tests.studies.harness import covers
 
 
 def tavare(segregating, theta, n):
@@ -46,7 +45,7 @@ def test_watterson_allows_for_the_floor_and_errors():
     found = [sfabc.estimate_theta(sfabc.SiteCounts(truth.reads(s, **design), [0]), "watterson") for s in range(1, 41)]
     values = [result["theta"].estimate for result in found]
     assert abs(np.mean(values) - 0.005) < 3 * stats.sem(values)
-    assert sum(covers(result["theta"], 0.005) for result in found) >= 35
+    assert sum(result["theta"].covers(0.005) for result in found) >= 35
 
 
 def test_the_default_method_follows_the_data():
@@ -54,7 +53,7 @@ def test_the_default_method_follows_the_data():
     for given, method in ((data, "likelihood"), (data.replace(haplotypes=None), "abc")):
         result = sfabc.estimate_theta(given, seed=1)
         assert result.settings["method"] == method and list(result.parameters) == ["theta"]
-        assert covers(result["theta"], 0.06)
+        assert result["theta"].covers(0.06)
 
 
 def test_frequencies_alone_can_reject_a_clock():

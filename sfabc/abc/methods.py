@@ -28,7 +28,7 @@ def fit_data(data: SiteCounts, options: Options, seed: int, workers: Workers, pu
         raise InputError(
             f"method 'published' takes a constant N and mu and up to {MAX_PUBLISHED_TIMEPOINTS} timepoints: use 'abc'"
         )
-    observation = observe(data, options, merge=not published, thin=True)
+    observation = observe(data, options, merge=not published, thin=True, sizes=True)
     observation.require_variation(options)
     design = observation.design
     layout = published_layout(design) if published else spectrum_layout(design, options.piecewise)

@@ -6,40 +6,57 @@ import numpy as np
 
 from sfabc.arrays import Floats, Singles
 
+_RARE = 0.004  # features that stir in a smaller share of simulations are left out
+_STEPS = 32  # to a standard deviation, where features are rounded
+_ROWS = 1024
+
 
 class Moments:
-    """Running sums for a ridge regression, so that simulations need not be kept."""
+    """Running sums for a ridge regression, so that simulations need not be kept.
 
-    def __init__(self, origin: Singles, targets: int) -> None:
-        self.origin = origin  # sums are taken around this row, for accuracy
-        self.products = np.zeros((1 + targets + len(origin),) * 2)
-        self.targets = targets
+    `coarse` rounds features to small whole numbers. Single precision, which is twice as quick, then sums their
+    products exactly, in whatever order a linear algebra library takes them.
+    """
+
+    def __init__(self, features: Singles, targets: Floats, least_deviation: float, coarse: bool) -> None:
+        """The first simulations fix the scales. Features that vary less than `least_deviation` are held back more."""
+        self.width, self.coarse = features.shape[1], coarse
+        self.used = np.flatnonzero((features != features.min(axis=0)).mean(axis=0) > _RARE * coarse)
+        first = slice(_ROWS if coarse else None)
+        sample = np.column_stack([targets[first], features[first, self.used]])
+        self.origin = sample.mean(axis=0).astype(np.float32)
+        deviation = sample.std(axis=0).clip(1e-15)
+        self.targets = k = targets.shape[1]
+        deviation[k:] = np.maximum(deviation[k:], least_deviation)
+        self.scale = (_STEPS / deviation).astype(np.float32)
+        self.count, self.sums, self.products = 0, np.zeros(len(deviation)), np.zeros((len(deviation),) * 2)
+        self.add(features, targets)
 
     def add(self, features: Singles, targets: Floats) -> None:
-        moving = np.flatnonzero((features != self.origin).any(axis=0))
-        rows = np.empty((len(features), 1 + self.targets + len(moving)))
-        rows[:, 0] = 1
-        rows[:, 1 : 1 + self.targets] = targets
-        np.subtract(features.take(moving, axis=1), self.origin[moving], out=rows[:, 1 + self.targets :])
-        places = np.concatenate([np.arange(1 + self.targets), 1 + self.targets + moving])
-        self.products[np.ix_(places, places)] += rows.T @ rows
+        block = np.empty((_ROWS, len(self.origin)), np.float32 if self.coarse else np.float64)
+        for start in range(0, len(features), _ROWS):
+            rows = block[: len(features) - start]
+            rows[:, : self.targets] = targets[start : start + _ROWS]
+            rows[:, self.targets :] = features[start : start + _ROWS].take(self.used, axis=1)
+            rows -= self.origin
+            rows *= self.scale
+            if self.coarse:
+                np.rint(rows, out=rows)
+            self.sums += rows.sum(axis=0)
+            self.products += rows.T @ rows
+        self.count += len(features)
 
-    def solve(self, ridge: float, least_deviation: float) -> tuple[Floats, Floats]:
-        """Weights (target, feature) and intercepts. `ridge` is in simulations; rarer features are held back more."""
-        count, k = self.products[0, 0], self.targets
-        places = np.concatenate([np.arange(1, 1 + k), 1 + k + np.flatnonzero(np.diag(self.products)[1 + k :])])
-        means = self.products[0, places] / count
-        centred = self.products[np.ix_(places, places)] / count - np.outer(means, means)
-        deviation = _rounded(np.sqrt(np.maximum(np.diag(centred), 1e-30)))
-        deviation[k:] = np.maximum(deviation[k:], least_deviation)
-        centred /= np.outer(deviation, deviation)
-        system = centred[k:, k:] + ridge / count * np.eye(len(places) - k)
+    def solve(self, ridge: float) -> tuple[Floats, Floats]:
+        """Weights (target, feature) and intercepts. `ridge` is in simulations."""
+        k, means = self.targets, self.sums / self.count
+        centred = self.products - np.outer(self.sums, means)
+        centred[np.diag_indices(len(centred))] += ridge * _STEPS**2
         # A linear algebra library's last bits depend on its threads. Rounding removes that.
-        slopes = np.round(np.linalg.solve(system, centred[k:, :k]) * 2**16) / 2**16
-        weights = np.zeros((k, len(self.origin)))
-        weights[:, places[k:] - 1 - k] = (slopes / deviation[k:, None] * deviation[:k]).T
-        feature_means = self.origin + _rounded(self.products[0, 1 + k :] / count)
-        return weights, _rounded(means[:k]) - np.einsum("tf,f->t", weights, feature_means)
+        slopes = np.round(np.linalg.solve(centred[k:, k:], centred[k:, :k]) * 2**16) / 2**16
+        weights = np.zeros((k, self.width))
+        weights[:, self.used] = (slopes * self.scale[k:, None] / self.scale[:k]).T
+        means = self.origin + means / self.scale
+        return weights, means[:k] - np.einsum("tf,f->t", weights[:, self.used], means[k:])
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -74,7 +91,3 @@ def adjust(points: Floats, offsets: Floats, lower: Floats, upper: Floats) -> Flo
     values -= offsets @ np.linalg.solve(joint[:k, :k] + 1e-9 * np.eye(k), joint[:k, k:])
     values[:, bounded] = low + width * (1 + np.tanh(values[:, bounded] / 2)) / 2
     return values.clip(lower, upper)
-
-
-def _rounded(values: Floats) -> Floats:
-    return values.astype(np.float32).astype(np.float64)

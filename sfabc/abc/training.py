@@ -41,13 +41,14 @@ class Trainer:
 
     def train(self, region: Region, count: int, stage: str) -> Summaries:
         held_out = max(count // 8, 100 * self.targets, 1000)
-        moments = Moments(self.observed, self.targets)
         chunks = -(-count * len(self.observed) // _CHUNK_CELLS)
-        for chunk in range(chunks):
-            points, features = self._simulate(region, count // chunks, stage, chunk / chunks, 1 / chunks)
+        parts = (self.simulate(region, count // chunks, stage, chunk / chunks, 1 / chunks) for chunk in range(chunks))
+        points, features = next(parts)
+        moments = Moments(features, self.target(points), 0.3 * self.recipe.logs, coarse=self.recipe.logs)
+        for points, features in parts:
             moments.add(features, self.target(points))
-        weights, intercept = moments.solve(self.recipe.ridge, 0.3 if self.recipe.logs else 0.0)
-        points, features = self._simulate(region, held_out, stage, 1, 0)
+        weights, intercept = moments.solve(self.recipe.ridge)
+        points, features = self.simulate(region, held_out, stage, 1, 0)
         return Summaries(weights, intercept, points, project(features, weights, intercept))
 
     def target(self, points: Floats) -> Floats:
@@ -84,7 +85,7 @@ class Trainer:
             points = moved - shift * (1 - 1.5 / max(reach, 1.5))
         return self.engine.rng.choice(points, 4000, p=self.weights(region, points))
 
-    def _simulate(self, region: Region, count: int, stage: str, done: float, share: float) -> tuple[Floats, Singles]:
+    def simulate(self, region: Region, count: int, stage: str, done: float, share: float) -> tuple[Floats, Singles]:
         engine = self.engine
         points = np.empty((0, len(engine.model.names)))
         for _ in range(200):

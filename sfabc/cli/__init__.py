@@ -1,4 +1,4 @@
-"""The runner. Each command is a module with `configure(parser)` and `run(options)`."""
+"""The runner. Each command is a module with `configure(parser)` and `run(options)`, which may return a status."""
 
 import argparse
 import os
@@ -33,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             module.configure(command)
     options = parser.parse_args(words)
     try:
-        module.run(options)
+        status = module.run(options) or 0
         sys.stdout.flush()
     except InputError as error:
         print(f"sfabc: error: {error}", file=sys.stderr)
@@ -44,4 +44,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    return 0
+    return status

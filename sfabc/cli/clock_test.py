@@ -3,6 +3,7 @@ import argparse
 from sfabc.cli.inputs import add_input_options, load
 from sfabc.cli.output import add_run_options, run_keywords, show
 from sfabc.estimators import clock_test
+from sfabc.readers.text import located
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -12,4 +13,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    show(clock_test(load(options, dated=False), **run_keywords(options, "replicates")), options)
+    data = load(options, dated=None)
+    with located(options.input):
+        show(clock_test(data, **run_keywords(options, "replicates")), options)

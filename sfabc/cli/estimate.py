@@ -1,7 +1,8 @@
 import argparse
 
-from sfabc.cli.inputs import add_input_options, load
-from sfabc.cli.output import POOL_OPTIONS, add_pool_options, add_run_options, run_keywords, show
+from sfabc.cli.analysis import add_analysis_options, analyse
+from sfabc.cli.inputs import add_input_options
+from sfabc.cli.output import MODEL_OPTIONS, add_model_options, add_run_options, run_keywords
 from sfabc.estimators import METHODS, estimate
 from sfabc.ls_method import INTERVALS
 from sfabc.options import CLOCKS, POPULATIONS
@@ -26,10 +27,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--generation-time", type=float, help="in the time unit; N is then in individuals")
     parser.add_argument("--interval", type=str.lower, choices=INTERVALS, help="for --method ls (default: simulation)")
     parser.add_argument("--corrected", action=argparse.BooleanOptionalAction, help="for --method ls")
-    add_pool_options(parser)
+    add_model_options(parser)
     add_run_options(parser)
+    add_analysis_options(parser)
 
 
-def run(options: argparse.Namespace) -> None:
+def run(options: argparse.Namespace) -> int:
     priors = dict(text.partition("=")[::2] for text in options.priors or [])
-    show(estimate(load(options), priors=priors, **run_keywords(options, *_KEYWORDS, *POOL_OPTIONS)), options)
+    keywords = run_keywords(options, *_KEYWORDS, *MODEL_OPTIONS) | ({"priors": priors} if priors else {})
+    return analyse(estimate, options, keywords, dated=True)

@@ -16,18 +16,19 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the whole result as JSON")
 
 
-def add_pool_options(parser: argparse.ArgumentParser) -> None:
+def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--linkage",
         type=lambda text: int(text) if text.isdecimal() else text,
         help="unknown (default for reads), clonal (for alignments), segments (one per contig), or a number of segments",
     )
+    parser.add_argument("--heating", type=int, help="for --method likelihood: heated chains beside each cold one")
     parser.add_argument("--deletions", action="store_true", default=None, help="count deletions as a fifth state")
     parser.add_argument("--floor", type=float, help="ignore rarer alleles in reads (default: from the data, >= 0.02)")
     parser.add_argument("--error-rate", type=float, help="wrong bases per base read (default: from the data)")
 
 
-POOL_OPTIONS = ("linkage", "deletions", "floor", "error_rate")
+MODEL_OPTIONS = ("linkage", "heating", "deletions", "floor", "error_rate")
 
 
 def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
@@ -39,7 +40,12 @@ def run_keywords(options: argparse.Namespace, *names: str) -> dict[str, Any]:
     return given(options, "substitution", "seed", "threads", *names) | {"progress": sys.stderr.isatty()}
 
 
-def show(result: Result | ClockTest, options: argparse.Namespace) -> None:
+def show(result: Any, options: argparse.Namespace) -> None:
     print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if options.json else result, flush=True)
+    if isinstance(result, Result | ClockTest):
+        warn(result)
+
+
+def warn(result: Result | ClockTest, prefix: str = "") -> None:
     for notice in result.warnings:
-        print(f"warning ({notice.code}): {notice.message}", file=sys.stderr)
+        print(f"{prefix}warning ({notice.code}): {notice.message}", file=sys.stderr)

@@ -1,7 +1,8 @@
 import argparse
 
-from sfabc.cli.inputs import add_input_options, load
-from sfabc.cli.output import POOL_OPTIONS, add_pool_options, add_run_options, run_keywords, show
+from sfabc.cli.analysis import add_analysis_options, analyse
+from sfabc.cli.inputs import add_input_options
+from sfabc.cli.output import MODEL_OPTIONS, add_model_options, add_run_options, run_keywords
 from sfabc.estimators import THETA_METHODS, estimate_theta
 
 
@@ -11,9 +12,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--clock", type=str.lower, choices=("strict", "relaxed"), help="default: allow for rate variation"
     )
-    add_pool_options(parser)
+    add_model_options(parser)
     add_run_options(parser)
+    add_analysis_options(parser)
 
 
-def run(options: argparse.Namespace) -> None:
-    show(estimate_theta(load(options, dated=False), **run_keywords(options, "method", "clock", *POOL_OPTIONS)), options)
+def run(options: argparse.Namespace) -> int:
+    return analyse(estimate_theta, options, run_keywords(options, "method", "clock", *MODEL_OPTIONS), dated=False)

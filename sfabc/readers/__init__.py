@@ -14,7 +14,7 @@ from sfabc.readers.alignment import read_sequences
 from sfabc.readers.kinds import ALIGNMENTS, kind_of
 from sfabc.readers.options import Options, file_name
 from sfabc.readers.pool import UNNAMED
-from sfabc.readers.selection import Mask, read_mask, selected
+from sfabc.readers.selection import Mask, read_bed, selected
 from sfabc.readers.sheet import WHOLE_SHEET, Entry, read_rows, read_sheet
 from sfabc.readers.text import located, shown
 from sfabc.readers.times import Times, times_of_names
@@ -42,7 +42,7 @@ def read_groups(path: str | os.PathLike[str], **options: Any) -> dict[str, Calla
 
 def _read(path: str, options: Options) -> SiteCounts:
     with located(path):
-        kind, mask = kind_of(path), read_mask(options.mask)
+        kind, mask = kind_of(path), read_bed(options.mask)
         entries, times = [Entry(path, kind, options.sample, options.depth, options.coverage)], None
         if kind == "sheet":
             entries, times = read_sheet(path, options)

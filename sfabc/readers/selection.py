@@ -12,10 +12,10 @@ from sfabc.readers.options import MAX_POSITION, Options
 from sfabc.readers.pool import UNNAMED, Keys, positions_of, site_keys
 from sfabc.readers.text import listing, located, number, open_text, shown
 
-Mask = list[tuple[str, int, int]]  # contig, first and last position
+Mask = list[tuple[str, int, int, str]]  # contig, first and last position, and a name or nothing
 
 
-def read_mask(path: str | None) -> Mask:
+def read_bed(path: str | None) -> Mask:
     mask: Mask = []
     if path is None:
         return mask
@@ -33,10 +33,11 @@ def read_mask(path: str | None) -> Mask:
                 start, end = (int(number(field, "a BED position", whole=True)) for field in fields[1:3])
                 if not 0 <= start <= end <= MAX_POSITION:
                     raise InputError(f"{start}-{end} is no interval: the start is from 0 and not past the end")
-            mask.append((unguarded(fields[0]), start + 1, end))
+            name = text.split("\t")[3].strip().strip('"') if text.count("\t") > 2 else "".join(fields[3:4])
+            mask.append((unguarded(fields[0]), start + 1, end, name))
         handle.seek(0)
         if not mask and not re.fullmatch(r"((#|track|browser).*\n\s*)+", handle.read()):
-            raise InputError("the mask has no BED rows (contig, start, end)", path)
+            raise InputError("the file has no BED rows (contig, start, end)", path)
     return mask
 
 
@@ -78,12 +79,12 @@ def selected(contigs: Sequence[str], keys: Keys, options: Options, mask: Mask) -
             )
         keep[span] |= in_frame(keys[span], first)
 
-    named = list(dict.fromkeys(name for name, _, _ in mask))
+    named = list(dict.fromkeys(name for name, *_ in mask))
     if named and not (len(named) == 1 if list(index) == [UNNAMED] else index.keys() & set(named)):
         have = listing([name or "one without a name" for name in contigs])
         raise InputError(f"the mask is for {listing(named)}, but the data's contigs are {have}", options.mask)
     for interval in mask:
-        keep[rows(*interval)] = False
+        keep[rows(*interval[:3])] = False
     if keys.size and not keep.any():
         raise InputError("the region, mask and codon positions leave no site")
     return keep

@@ -28,7 +28,7 @@ def summary(result, values):
     found = {name: estimate for name, estimate in (nuisances | result.parameters).items() if name in values}
     verdicts = [f"change {test['verdict']}" for test in result.diagnostics.get("comparison", {}).values()]
     return {
-        "covered": {name: harness.covers(found[name], values[name]) for name in found},
+        "covered": {name: found[name].covers(values[name]) for name in found},
         "fold": {name: harness.fold(found[name]) for name in found},
         "ratio": {name: (found[name].estimate or np.nan) / (values[name] or np.nan) for name in found},
         "notes": [notice.code for notice in result.warnings] + sorted(set(verdicts)),

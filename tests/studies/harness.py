@@ -49,11 +49,6 @@ class Study:
         return [pickle.loads((folder / str(seed)).read_bytes()) for seed in seeds]
 
 
-def covers(estimate, truth):
-    """An end without a value is open."""
-    return (estimate.lower is None or estimate.lower <= truth) and (estimate.upper is None or truth <= estimate.upper)
-
-
 def fold(estimate):
     return estimate.upper / estimate.lower if estimate.upper and estimate.lower and estimate.lower > 0 else np.inf
 
@@ -78,7 +73,7 @@ def save_intervals(name, panels, columns):
         ordered = sorted(estimates, key=lambda found: found.estimate or np.inf)
         low, high = truth / 30, truth * 30
         ends = np.clip([(found.lower or low, found.upper or high) for found in ordered], low, high)
-        colours = ["#8da7c0" if covers(found, truth) else "#c4401f" for found in ordered]
+        colours = ["#8da7c0" if found.covers(truth) else "#c4401f" for found in ordered]
         axes.vlines(range(len(ends)), *ends.T, colours, linewidth=1.2)
         axes.axhline(truth, color="black", linewidth=0.8)
         axes.set(yscale="log", ylim=(low, high), xticks=[])

@@ -35,8 +35,8 @@ def case(theta, condition, method, seed):
     found, codes = result["theta"], [notice.code for notice in result.warnings]
     return {
         "found": found,
-        "rejected": not harness.covers(found, theta),
-        "adjusted": not harness.covers(found, dataset.adjusted),
+        "rejected": not found.covers(theta),
+        "adjusted": not found.covers(dataset.adjusted),
         "ratio": np.nan if found.estimate is None else found.estimate / theta,
         "width": math.log(harness.fold(found)),
         "warned": "rate-variation" in codes,

@@ -124,6 +124,8 @@ STUDIES = {
     },
     "violations": {
         "selective sweep": swept,
+        "25 genomes, depth 300": lambda seed: pooled(seed, genomes=25, depth=300),
+        "60 genomes, unevenly amplified": lambda seed: pooled(seed, genomes=60, jackpots=0.6),
         "two demes": structured,
         "tenfold growth": lambda seed: growing(seed, pooled, {}),
         "PCR jackpots, genomes unknown": lambda seed: pooled(seed, jackpots=2.0),
