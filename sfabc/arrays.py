@@ -1,8 +1,10 @@
 """Short names for array types."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
-Ints = NDArray[np.int32]
+Ints = NDArray[np.signedinteger[Any]]

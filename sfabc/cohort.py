@@ -8,7 +8,7 @@ import json
 import re
 import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +63,7 @@ class Cohort:
         return "".join("\t".join(map(_cell, row)) + "\n" for row in [COLUMNS, *(row.values() for row in self.rows())])
 
     def coverage(self, **truth: float) -> dict[str, float]:
-        """The share of groups whose interval holds each true value. An end without a value is open; a failure misses."""
+        """The share of groups whose interval holds each true value. A group that failed counts as a miss."""
         results = self.results.values()
         return {name: sum(r[name].covers(x) for r in results) / len(self.outcomes) for name, x in truth.items()}
 
@@ -111,7 +111,7 @@ def estimate_many(
     with Workers(threads, progress) as workers, contextlib.ExitStack() as stack:
         pool = executor or stack.enter_context(ThreadPoolExecutor(workers.threads))
         stack.callback(stop.set)
-        futures = {}
+        futures: dict[Future[Result], str] = {}
         stack.callback(lambda: [future.cancel() for future in futures if not future.done()])
         for name, part in parts.items():
             futures[pool.submit(job.run, name, part, folders[name], executor is None and unless_stopped)] = name

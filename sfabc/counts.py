@@ -149,7 +149,7 @@ class SiteCounts:
     def select(self, sites: ArrayLike | slice) -> Self:
         """A copy with only these sites, given as a mask, as indices from 0, or as a slice."""
         keep = sites if isinstance(sites, slice) else np.asarray(sites)
-        if not np.size(keep) or not self.positions[keep].size:
+        if (isinstance(keep, np.ndarray) and not keep.size) or not self.positions[keep].size:
             raise InputError("no site is left")
         return self.replace(
             counts=self.counts[:, keep],

@@ -102,7 +102,7 @@ def estimate_theta(
     progress: Progress | bool = False,
     **model: Any,
 ) -> Result:
-    """Theta from one timepoint. By default, the best method for the data, and an interval that allows for rate variation.
+    """Theta from one timepoint. By default, by the best method for the data, and allowing for rate variation.
 
     `model` takes `linkage`, `deletions`, `floor` and `error_rate`, as `estimate` does.
     """
@@ -112,7 +112,8 @@ def estimate_theta(
     options = Options.check(data, substitution or DEFAULT, clock=clock or "relaxed", mu=1.0, priors=None, **model)
     if len(data.times) > 1:
         raise InputError(
-            f"theta is for one timepoint, and there are {len(data.times)}: estimate gives it from them all"
+            f"theta is for one timepoint, and there are {len(data.times)}: estimate gives it from them all "
+            "(if the numbers in the names are no times, give --undated, or read with dated=False)"
         )
     if method is None:
         sequences = len(data.haplotypes.names) if data.haplotypes and not model else 0

@@ -86,7 +86,7 @@ def published_layout(design: Design, every_pair: bool = True) -> Layout:
     """Every pool and pair on its own. Pairs are in the order of equation 5: neighbours first."""
     pools = np.arange(design.pools)
     pairs = _pairs(design.pools, every_pair)
-    return _layout(design, pools, pairs, np.arange(len(pairs)), np.zeros(len(pairs)), 0)
+    return _layout(design, pools, pairs, np.arange(len(pairs)), np.zeros(len(pairs), int), 0)
 
 
 def spectrum_layout(design: Design, piecewise: bool = False) -> Layout:
@@ -115,7 +115,7 @@ def _pairs(pools: int, every_pair: bool) -> Ints:
     return np.array(pairs, np.int32).reshape(-1, 2)
 
 
-def _layout(design: Design, group: Ints, pairs: Ints, classes: Ints, lags: Ints | Floats, views: int) -> Layout:
+def _layout(design: Design, group: Ints, pairs: Ints, classes: Ints, lags: Ints, views: int) -> Layout:
     if design.depth is None:
         in_pool, in_pair = np.full(design.pools, design.sites), np.full(len(pairs), design.sites)
     else:
@@ -123,4 +123,5 @@ def _layout(design: Design, group: Ints, pairs: Ints, classes: Ints, lags: Ints 
         in_pool = np.count_nonzero(covered, axis=1)
         in_pair = np.array([np.count_nonzero(covered[a] & covered[b]) for a, b in pairs], int)
     pair = np.column_stack([pairs, classes, lags]).astype(np.int32)
-    return Layout(group, np.bincount(group, in_pool), pair, np.bincount(classes, in_pair), _eras(design.pools), views)
+    in_group, in_class = np.bincount(group, in_pool).astype(float), np.bincount(classes, in_pair).astype(float)
+    return Layout(group, in_group, pair, in_class, _eras(design.pools), views)

@@ -1,10 +1,11 @@
 """Intervals for least squares: by simulating the fitted coalescent, or by the paper's site bootstrap."""
 
 from collections.abc import Callable
+from operator import itemgetter
 
 import numpy as np
 
-from sfabc.arrays import Floats
+from sfabc.arrays import Floats, Singles
 from sfabc.design import parameter_rows
 from sfabc.engine import Engine
 from sfabc.least_squares import Equations
@@ -13,7 +14,7 @@ BOOTSTRAPS = 1000
 _REPLICATES = 600  # at each trial value
 _STEPS = 7  # outwards from the estimate before an end is called open
 
-Ends = dict[str, tuple[float | None, float | None]]
+Ends = dict[str, tuple[float, float]]
 
 
 def reported(engine: Engine, equations: Equations, coefficients: Floats) -> dict[str, Floats]:
@@ -31,7 +32,7 @@ def bootstrap(engine: Engine, equations: Equations) -> Ends:
     """Percentiles over resampled sites, the same at every timepoint. It ignores the variance between genealogies."""
     counts, sites = engine.observation.counts, engine.design.sites
 
-    def resample(size: int) -> Floats:
+    def resample(size: int) -> Singles:
         return engine.core.describe(counts[engine.rng.integers(len(counts), size=size)])
 
     rows = [resample(size) for size in engine.rng.binomial(sites, len(counts) / sites, BOOTSTRAPS)]
@@ -45,7 +46,7 @@ def by_simulation(engine: Engine, equations: Equations, coefficients: Floats) ->
     span, least = engine.design.span, 0.3 / engine.design.sites
     fitted = coefficients.copy()
     k = equations.thetas
-    fitted[:k] = fitted[:k].clip(max(least, observed["theta"] / 10), 1)
+    fitted[:k] = fitted[:k].clip(max(least, float(observed["theta"]) / 10), 1)
     if span:
         fitted[k:] = fitted[k:].clip(max(observed["mu"] / 10, fitted[:k].mean() / span / 100, least / span), 1 / span)
     start = reported(engine, equations, fitted)
@@ -73,7 +74,7 @@ def by_simulation(engine: Engine, equations: Equations, coefficients: Floats) ->
         if not columns:
             continue
         simulate, most = scaled(columns), 2 / (fitted[columns].max() * (span if columns[0] >= k else 1))
-        low, high = _invert(simulate, lambda values, name=name: values[name], observed, np.log(most))  # type: ignore[misc]
+        low, high = _invert(simulate, itemgetter(name), observed, np.log(most))
         ends[name] = (float(start[name] * np.exp(low)), float(start[name] * np.exp(high)))
         if name == "mu":  # with theta fixed, N falls as mu rises
             low, high = _invert(simulate, lambda v: v["mu"] / np.maximum(v["theta"], least), observed, np.log(most))
@@ -125,7 +126,7 @@ def _parameters(engine: Engine, thetas: Floats, rates: Floats) -> Floats:
         theta[t - 1] = max(theta[t - 1], theta[t] - 1.9 * mu[t] * gaps[t - 1])
     sizes = theta / (2 * mu)
     trials = np.geomspace(1e-6, 1e6, 400)
-    for t in np.flatnonzero(np.diff(theta)) + 1:
+    for t in (np.flatnonzero(np.diff(theta)) + 1).tolist():
         kept, trial = np.exp(-1 / trials), trials * gaps[t - 1]
         sizes[t] = np.interp(theta[t], theta[t - 1] * kept + 2 * trial * mu[t] * (1 - kept), trial)
     nuisances = engine.model.draw_nuisances(_REPLICATES, engine.rng)

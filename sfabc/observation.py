@@ -88,7 +88,7 @@ def observe(
             genomes = pool_size.read_off(kept, found.cutoff[:, variable], found.error, genomes)
         report["genomes"] = [n or None for n in genomes.tolist()]
     complete = data.exact and bool((depth[:, sites] == np.bincount(pool, genomes)[:, None]).all())
-    ends = np.flatnonzero(np.diff(data.contig[sites])) + 1 if options.linkage == "segments" else []
+    ends = np.flatnonzero(np.diff(data.contig[sites])) + 1 if options.linkage == "segments" else np.empty(0, int)
     design = Design(
         data.times,
         genomes,
@@ -98,8 +98,8 @@ def observe(
         frequencies=EQUAL if options.substitution.equal_frequencies else _composition(counts, sites),
         f84=options.substitution.family == "F84",
         depth=None if complete else np.ascontiguousarray(depth.T[sites]),
-        cutoff=found and np.ascontiguousarray(found.cutoff.T[sites]),
-        error=found and found.error,
+        cutoff=np.ascontiguousarray(found.cutoff.T[sites]) if found else None,
+        error=found.error if found else None,
         ancestors=int(ANCESTORS / floor.min()) if found else 0,
     )
     return Observation(design, np.ascontiguousarray(kept.transpose(1, 0, 2)), sites, floor, report)

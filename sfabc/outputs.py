@@ -86,7 +86,7 @@ def checksum(data: SiteCounts) -> str:
     arrays += [data.haplotypes.bases, data.haplotypes.times] if data.haplotypes else []
     digest = hashlib.sha256(repr((data.counts.shape, data.genomes, data.exact, data.time_unit)).encode())
     for array in arrays:
-        digest.update(np.ascontiguousarray(array))
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
 
 

@@ -49,7 +49,7 @@ def genes(data: SiteCounts, bed: PathLike) -> dict[str, Part]:
         raise InputError(f"the genes are on {listing(named)}, but the contigs are {listing(list(data.contigs))}", bed)
     stretches: dict[str, list[_Stretch]] = {}
     for contig, first, last, name in rows:
-        own = stretches.setdefault(name.strip(".") and name or f"{contig}:{first}-{last}", [])
+        own = stretches.setdefault(name if name.strip(".") else f"{contig}:{first}-{last}", [])
         own += [(index[contig], first, last)] if contig in index else []
     whole("the number of genes", len(stretches), 1, MAX_PARTS)
     return {name: data.select(sites) if sites.size else _uncovered for name, sites in _sites(data, stretches).items()}

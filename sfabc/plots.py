@@ -189,7 +189,7 @@ def _log_axis(axes: Any, which: str) -> None:
     """With three or so plain labels, however few or many powers of ten it spans."""
     axes.set(**{f"{which}scale": "log"})
     low, high = getattr(axes, f"get_{which}lim")()
-    digits = 1 if high > 3 * low else 2 if high > 1.2 * low else 4
+    digits = 1 if high > 30 * low else 2 if high > 1.4 * low else 4
     ticks = {float(f"{tick:.{digits}g}") for tick in np.geomspace(low, high, 7)[1::2]}
     axis = getattr(axes, f"{which}axis")
     axis.set_ticks(sorted(ticks), [f"{tick:g}" for tick in sorted(ticks)])
@@ -208,8 +208,8 @@ def _prior(stored: dict[str, float | None]) -> Prior:
 
 def _engine(data: SiteCounts, result: Result | None) -> Engine:
     """The data as the estimators see them."""
-    settings = {name: result.settings.get(name) for name in ("floor", "error_rate")} if result else {}
-    options = Options.check(data, "JC69", **settings)
+    settings = result.settings if result else {}
+    options = Options.check(data, "JC69", floor=settings.get("floor"), error_rate=settings.get("error_rate"))
     if len(data.times) < 2:
         raise InputError("this plot needs two or more timepoints")
     observation = observe(data, options, merge=True, thin=True)

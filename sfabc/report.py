@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import json
+import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from html import escape
@@ -27,7 +28,7 @@ _DRAWING = threading.Lock()  # Matplotlib's fonts are not safe to share between 
 
 
 def render(result: Result, data: SiteCounts | None, title: str | None, files: Mapping[str, str | None]) -> str:
-    title = escape(title or next(iter(files), "Estimates"))
+    title = escape(title or " from ".join(["Estimates", *map(os.path.basename, list(files)[:1])]))
     answer = " ".join(
         _sentence(meaning, result[name], result.units[name]) for name, meaning in _MEANINGS.items() if name in result
     )
@@ -117,7 +118,8 @@ def _figures(result: Result, data: SiteCounts | None) -> Iterator[str]:
     for heading, note, draw in sections:
         with contextlib.suppress(InputError):  # the method or the data have nothing for this figure
             image = base64.b64encode(draw()._repr_png_()).decode()
-            yield f'<h2>{heading}</h2>\n<p class="note">{note}</p>\n<img alt="{heading}" src="data:image/png;base64,{image}">'
+            yield f'<h2>{heading}</h2>\n<p class="note">{note}</p>'
+            yield f'<img alt="{heading}" src="data:image/png;base64,{image}">'
 
 
 def _details(heading: str, values: Mapping[str, object]) -> str:

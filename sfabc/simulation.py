@@ -69,7 +69,7 @@ def simulate(
     error_rate: float = 0.0,
     seed: int | None = None,
 ) -> Simulation:
-    """Simulate a haploid serial sample. The defaults are the design of Wu & Rodrigo; docs/simulation.md has the rest."""
+    """A haploid serial sample. The defaults are the design of Wu & Rodrigo; see docs/simulation.md."""
     seed = choose_seed(seed)
     when = _by_timepoint("times", times, None)
     if np.any(np.diff(when) <= 0):

@@ -53,10 +53,8 @@ class Estimator:
         own = {"method": "trained", "seed": settings["seed"], "trained_on": settings["ranges"]}
         result = Units(**settings["units"]).finish(result, data, own)
 
-        values = {name: result[name].estimate for name in settings["ranges"]}
-        if held and all(
-            x is None or settings["ranges"][name][0] <= x <= settings["ranges"][name][1] for name, x in values.items()
-        ):
+        found = [(low, result[name].estimate or low, high) for name, (low, high) in settings["ranges"].items()]
+        if held and all(low <= value <= high for low, value, high in found):
             return result
         ranges = " and ".join(f"{name} from {low:g} to {high:g}" for name, (low, high) in settings["ranges"].items())
         extent = "near enough for an answer" if held else "or say too little to stay inside, so there is no answer"
@@ -123,7 +121,7 @@ def train(
         engine = _engine(data, model, seed, workers)
         if len(data.times) < 2:
             raise InputError("there is only one timepoint, which cannot separate N from mu")
-        cells = Cells.train(engine, np.log([np.multiply(ranges["N"], units.factor), ranges["mu"]]))
+        cells = Cells.train(engine, np.log(np.multiply(list(ranges.values()), [[units.factor], [1]])))
     design = {name: values for name, (values, _, _) in _traits(data, engine).items()}
     settings = {"ranges": ranges, "model": model, "units": units, "seed": seed, "exact": data.exact, "design": design}
     return Estimator(plain(settings), cells)

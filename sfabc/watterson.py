@@ -42,7 +42,7 @@ def at_most(count: int, theta: float, genomes: float) -> float:
 
 
 def _visible_length(design: Design) -> float:
-    """Expected segregating sites per site and unit of theta: the sum over i of 1 / i x the chance of seeing i copies."""
+    """Segregating sites per site and unit of theta: the sum over i of 1 / i x the chance of seeing i copies."""
     if design.cutoff is None or design.depth is None or design.error is None:
         depth = design.genomes if design.depth is None else design.depth[:, 0]
         return float(np.mean(special.digamma(depth) + np.euler_gamma))

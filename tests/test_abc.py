@@ -230,4 +230,4 @@ def test_interval_and_diagnostics_against_closed_forms():
         chains[:, step] = 0.9 * chains[:, step - 1] + rng.normal(size=4)
     ess, rhat = convergence(chains)
     assert ess == pytest.approx(80_000 / 19, rel=0.15) and rhat < 1.005
-    assert convergence(chains + [[2], [0], [0], [0]])[1] > 1.05
+    assert convergence(chains + np.array([[2], [0], [0], [0]]))[1] > 1.05

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -24,9 +25,12 @@ def test_the_core_needs_no_python_and_vector_code_gives_the_portable_bits(tmp_pa
         "-lm",
     ]
     builds = {"vector": ["-O3", "-fno-math-errno", "-fno-trapping-math"], "portable": ["-O0", "-DSFABC_PORTABLE"]}
-    hashes = {}
+    cpu = Path("/proc/cpuinfo")
+    if cpu.exists() and " avx2 " in cpu.read_text():  # a machine with AVX-512 would never take this path
+        builds["avx2"] = [*builds["vector"], "-DSFABC_PORTABLE", "-mavx2"]
+    hashes = set()
     for name, flags in builds.items():
         subprocess.run([*common, *flags, "-o", tmp_path / name], check=True)
         cases = [("0", "0"), ("2", "0"), ("1", "1"), ("1", "5")]
-        hashes[name] = [subprocess.check_output([tmp_path / name, "100", *case]) for case in cases]
-    assert hashes["vector"] == hashes["portable"] and len(set(hashes["vector"])) == 4
+        hashes.add(tuple(subprocess.check_output([tmp_path / name, "100", *case]) for case in cases))
+    assert len(hashes) == 1 and len(set(*hashes)) == 4

@@ -85,3 +85,18 @@ def test_counts_are_sorted_by_time_and_cannot_change():
 def test_gaps_and_ambiguity_codes_are_missing_data():
     data = sfabc.SiteCounts.from_sequences(["-c-uR", "ACGTN"], [0, 0])
     assert data.depth.tolist() == [[1, 2, 1, 2, 0]] and data.deletions.tolist() == [[0, 0, 1, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("design", "expected"),
+    [
+        ({"genomes": (12, 400, 25)}, [12, 0, 25]),
+        ({"genomes": 40}, [40, 40, 40]),
+        ({"genomes": 400, "called_at": 0.03}, [0, 0, 0]),
+        ({"genomes": 30, "jackpots": 1.0}, [0, 0, 0]),
+    ],
+)
+def test_a_small_even_pool_shows_its_size(design, expected):
+    data = scenarios.pooled(1, **design)[0]
+    found = observe(data, Options.check(data, "JC69"), sizes=True).design.genomes
+    assert found.tolist() == pytest.approx(expected, rel=0.05)

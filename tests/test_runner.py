@@ -54,6 +54,13 @@ def test_theta_and_the_clock_test_need_no_dates(run, tmp_path):
     assert 0 < json.loads(run("clock-test", path, "--seed", 1, "--json")[1])["p_value"] <= 1
 
 
+def test_times_in_names_are_not_ignored_unasked(run, fasta):
+    status, _, err = run("theta", fasta, "--method", "watterson")
+    assert status == 2 and "there are 3" in err and run("theta", fasta, "--method", "watterson", "--undated")[0] == 0
+    expected = sfabc.clock_test(sfabc.read(fasta), seed=1, replicates=39).statistic
+    assert json.loads(run("clock-test", fasta, "--seed", 1, "--replicates", 39, "--json")[1])["statistic"] == expected
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

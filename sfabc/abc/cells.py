@@ -8,7 +8,7 @@ import numpy as np
 
 from sfabc.abc import checks, methods, pipeline
 from sfabc.abc.misfit import discrepancies
-from sfabc.abc.regions import WIDER, NormalRegion, spread_of
+from sfabc.abc.regions import NormalRegion, spread_of
 from sfabc.abc.regression import adjust, project
 from sfabc.abc.training import Trainer
 from sfabc.arrays import Floats, Singles
@@ -18,8 +18,9 @@ from sfabc.result import Result
 
 SPACING = 0.8  # of the grid, in log N and log mu
 MAX_CELLS = 400
-KEPT = 10_000  # simulations in each cell
-_NEAREST = 6  # one in this many is accepted
+TRAINING, KEPT = 20_000, 14_000  # simulations in each cell
+_NEAREST = 9  # one in this many is accepted
+_WIDER = 1.7  # a region's deviation over that of a first regression's errors
 _SATURATED = 2.0  # substitutions per site, as theta or over the study
 
 
@@ -53,13 +54,14 @@ class Cells:
             raise InputError("these ranges allow only sequences saturated with mutations: check their units")
         if len(nodes) > MAX_CELLS:
             raise InputError(f"the ranges need {len(nodes)} grid cells, over the limit of {MAX_CELLS}: narrow them")
-        trainer, cells = Trainer(engine, pipeline.DEFAULT), []
+        trainer, prior, cells = Trainer(engine, pipeline.DEFAULT), NormalRegion.first(engine.model, nodes[0]), []
         with engine.workers.part(0, 0):
-            whole = _region(engine, np.mean(nodes, axis=0), np.diag(np.var(nodes, axis=0) + 0.3))
+            focus = _focus(engine)
+            whole = _moved(prior, np.mean(nodes, axis=0), np.diag(np.var(nodes, axis=0) + 0.3))
             overview = trainer.train(whole, trainer.recipe.training, "training")
         for done, node in enumerate(nodes):
             with engine.workers.part(done / len(nodes), 0):
-                cells.append(_train_cell(trainer, node))
+                cells.append(_train_cell(trainer, node, focus or prior, prior))
         stacks = (np.stack(arrays) for arrays in zip(*cells, strict=True))
         return cls(overview.weights.astype(np.float32), overview.intercept, *stacks)
 
@@ -90,26 +92,40 @@ class Cells:
         return result, NormalRegion(model, self.mean[cell], self.covariance[cell]).holds(points)
 
 
-def _region(engine: Engine, centre: Floats, covariance: Floats) -> NormalRegion:
-    region = NormalRegion.first(engine.model, centre)
-    region.covariance[:2, :2] = covariance
-    return region
+def _focus(engine: Engine) -> NormalRegion | None:
+    """A region around the nuisances of the training data, if they have any to show."""
+    if not (engine.model.unknowns and engine.observation.counts.size):
+        return None
+    points = pipeline.fit(engine, pipeline.DEFAULT).posterior.points
+    return NormalRegion.first(engine.model, points[0, :2]).around(points)
 
 
-def _train_cell(trainer: Trainer, node: Floats) -> tuple[Floats | Singles, ...]:
-    """A small round shows how wide posteriors are here. The region holds those of all data that are nearest to it."""
-    engine, recipe = trainer.engine, trainer.recipe
-    scouted = trainer.train(NormalRegion.first(engine.model, node), recipe.scouting, "training")
+def _moved(region: NormalRegion, centre: Floats, covariance: Floats) -> NormalRegion:
+    """The same nuisances, at another N and mu."""
+    whole = np.zeros_like(region.covariance)
+    whole[:2, :2], whole[2:, 2:] = covariance, region.covariance[2:, 2:]
+    return NormalRegion(region.model, np.concatenate([centre, region.mean[2:]]), whole)
+
+
+def _train_cell(
+    trainer: Trainer, node: Floats, focus: NormalRegion, prior: NormalRegion
+) -> tuple[Floats | Singles, ...]:
+    """The regression is sharpest for nuisances like the training data's. The kept simulations cover all others too."""
+    engine = trainer.engine
+    # A small round shows how wide posteriors are here. The region holds those of all data that are nearest to it.
+    scouted = trainer.train(_moved(prior, node, np.eye(2)), trainer.recipe.scouting, "training")
     errors = spread_of((scouted.points - scouted.predicted)[:, :2])
-    region = _region(engine, node, WIDER**2 * errors + np.eye(2) * (SPACING / 3) ** 2)
-    summaries = trainer.train(region, recipe.training, "training")
+    regions = [_moved(base, node, _WIDER**2 * errors + np.eye(2) * (SPACING / 3) ** 2) for base in (focus, prior)]
+    region = regions[0]
+    summaries = trainer.train(region, TRAINING, "training")
     metric = trainer.metric(summaries)
 
-    points, features = trainer.simulate(region, KEPT, "training", 0, 0)
+    halves = [trainer.simulate(each, KEPT // 2, "training", 0, 0) for each in regions]
+    points, features = map(np.concatenate, zip(*halves, strict=True))
     rows = np.arange(KEPT) % len(points)
-    null = engine.simulate(checks.at_one_moment(engine.decode(points[: checks.NULLS])[0]), trainer.scale)
+    null = engine.simulate(checks.at_one_moment(engine.decode(points[-checks.NULLS :])[0]), trainer.scale)
     found = discrepancies(engine, np.expm1(features) / trainer.scale)
-    ratio = engine.decode(points)[1] - region.log_density(points)
+    ratio = engine.decode(points)[1] - np.logaddexp(*(each.log_density(points) for each in regions))
     return (
         region.mean,
         region.covariance,

@@ -11,6 +11,7 @@ from sfabc.options import Options
 from sfabc.result import Notice
 
 LEVEL = 0.0025  # for each tail of each check
+_TIE = 1e-4  # stored discrepancies are rounded
 _RICHEST = "substitution='HKY+G'"
 _RECOMBINING = "linkage='unknown'"
 
@@ -80,7 +81,7 @@ def judge(engine: Engine, predicted: dict[str, Floats]) -> tuple[dict[str, Any],
     checks, complaints = {}, []
     for name, (observed,) in discrepancies(engine, engine.observed[None]).items():
         values = np.sort(predicted[name][np.isfinite(predicted[name])])
-        beyond = len(values) - np.searchsorted(values, observed), np.searchsorted(values, observed, "right")
+        beyond = len(values) - np.searchsorted(values, observed - _TIE), np.searchsorted(values, observed + _TIE)
         tails = [(1 + count) / (1 + len(values)) for count in beyond]
         low, median, high = (float(values[int(share * len(values))]) for share in (0.025, 0.5, 0.975))
         checks[name] = {

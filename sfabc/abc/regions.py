@@ -43,7 +43,8 @@ class NormalRegion:
         return self.mean + rng.standard_normal((count, len(self.mean))) @ np.linalg.cholesky(self.covariance).T
 
     def log_density(self, points: Floats) -> Floats:
-        return -0.5 * (whiten(points - self.mean, self.covariance) ** 2).sum(axis=1)
+        squares = (whiten(points - self.mean, self.covariance) ** 2).sum(axis=1)
+        return -0.5 * (squares + np.linalg.slogdet(self.covariance)[1])
 
     def holds(self, posterior: Floats) -> bool:
         main = self.model.main

@@ -72,7 +72,7 @@ class Summaries:
         return project(features, self.weights, self.intercept)
 
 
-def project(features: Singles, weights: Floats, intercept: Floats) -> Floats:
+def project(features: Singles, weights: Floats | Singles, intercept: Floats) -> Floats:
     return np.einsum("...f,tf->...t", features, weights.astype(np.float32)) + intercept
 
 

@@ -34,9 +34,9 @@ def size_and_step(text: str) -> list[int]:
 
 
 def analyse(
-    estimator: Callable[..., Result], options: argparse.Namespace, keywords: dict[str, Any], dated: bool
+    estimator: Callable[..., Result], options: argparse.Namespace, keywords: dict[str, Any], dated: bool | str
 ) -> int:
-    parts: dict[str, Any] = read_groups(options.input, dated=dated, **reader_options(options))
+    parts: dict[str, Any] = read_groups(options.input, **reader_options(options, dated))
     split = options.windows or options.genes
     if options.out and options.report and not find_spec("matplotlib"):
         print("warning: the report will have no figures: install matplotlib", file=sys.stderr)

@@ -13,6 +13,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    data = load(options, dated=None)
+    data = load(options, dated="if-clear")
     with located(options.input):
         show(clock_test(data, **run_keywords(options, "replicates")), options)

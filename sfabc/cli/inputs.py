@@ -16,6 +16,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("times and pools").add_argument
     add("--time-pattern", metavar="REGEX", help="its group is the time in a name (default: the last _ or | field)")
     add("--dates", metavar="TABLE", help="a table of names and their times")
+    add("--undated", dest="dated", action="store_false", default=None, help="the names of sequences carry no times")
     add("--time-unit", metavar="UNIT", help="names the unit; calendar dates become days, weeks, months or years")
     add("--group", help="the group of a sample sheet to read")
     add("--sample", help="the one sample to read from a VCF or sync file")
@@ -44,14 +45,14 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     add("--codon-positions", metavar="1,2,3", help="keep these, counted from the start of each region")
 
 
-def reader_options(options: argparse.Namespace) -> dict[str, Any]:
-    """The keywords for `read` or `read_groups` that the user set."""
+def reader_options(options: argparse.Namespace, dated: bool | str | None) -> dict[str, Any]:
+    """The keywords for `read` or `read_groups`: those that the user set, and the command's own `dated`."""
     values = {field.name: getattr(options, field.name, None) for field in dataclasses.fields(Options)}
-    return {name: value for name, value in values.items() if value is not None}
+    return {"dated": dated} | {name: value for name, value in values.items() if value is not None}
 
 
-def load(options: argparse.Namespace, dated: bool | None = True) -> SiteCounts:
-    return read(options.input, dated=dated, **reader_options(options))
+def load(options: argparse.Namespace, dated: bool | str | None) -> SiteCounts:
+    return read(options.input, **reader_options(options, dated))
 
 
 def pool_sizes(text: str) -> list[int | None]:

@@ -1,6 +1,7 @@
 import argparse
 import math
 import sys
+from collections.abc import Callable
 
 from sfabc.cli.count import table
 from sfabc.cli.output import given
@@ -16,7 +17,7 @@ def integers(text: str) -> list[int]:
     return [int(word) for word in text.split(",")]
 
 
-_OPTIONS = {
+_OPTIONS: dict[str, tuple[Callable[[str], object], str]] = {
     "N": (numbers, "effective size x generation time; one number, or one per timepoint (default: 3000)"),
     "mu": (numbers, "substitutions per site per time unit; one number, or one per timepoint (default: 1e-5)"),
     "times": (numbers, "increasing, with commas between (default: 0,400,800)"),

@@ -18,4 +18,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    return analyse(estimate_theta, options, run_keywords(options, "method", "clock", *MODEL_OPTIONS), dated=False)
+    return analyse(estimate_theta, options, run_keywords(options, "method", "clock", *MODEL_OPTIONS), dated="if-clear")

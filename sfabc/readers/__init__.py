@@ -23,8 +23,7 @@ from sfabc.readers.times import Times, times_of_names
 def read(path: str | os.PathLike[str], **options: Any) -> SiteCounts:
     """The counts in a sample sheet, an alignment, BAM, CRAM, SAM, VCF, sync, iVar's table or a site table.
 
-    The options are the runner's, with underscores; docs/inputs.md lists them. `dated=False` puts sequences at time 0
-    without looking at their names, and `dated=None` does so only if no name carries a time.
+    The options are the runner's, with underscores; docs/inputs.md lists them.
     """
     return _read(file_name("path", path), Options.checked(options))
 

@@ -21,7 +21,7 @@ class Options:
     time_pattern: str | None = None
     dates: str | None = None
     time_unit: str | None = None
-    dated: bool | None = True
+    dated: bool | str | None = True
     group: str | None = None
     sample: str | None = None
     genomes: Any = None
@@ -103,7 +103,7 @@ _CHECKS: dict[str, Any] = {
     **dict.fromkeys(["exact", "all_sites", "zero_based", "screen"], _flag),
     **dict.fromkeys(["min_base_quality", "min_mapping_quality"], lambda name, value: whole(name, value, 0, 255)),
     "time_pattern": _pattern,
-    "dated": lambda name, value: None if value is None else _flag(name, value),
+    "dated": lambda name, value: value if value in (None, "if-clear") else _flag(name, value),
     "genomes": lambda name, value: [None if n is None else whole(name, n, 1, MAX_COUNT) for n in _several(value)],
     "min_frequency": lambda name, value: [between(name, f, 0, 0.499) for f in _several(value)],
     "depth": lambda name, value: whole(name, value, 1, MAX_COUNT),

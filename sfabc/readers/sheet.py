@@ -62,7 +62,7 @@ def read_sheet(path: str, options: Options) -> tuple[list[Entry], Times]:
 
     column = next((name for name in ("time", "date") if any(row.get(name) for _, row in rows)), None)
     with located(path):
-        if column is None and options.dated:
+        if column is None and options.dated is True:
             raise InputError("the sheet needs a column named time or date, with a value in each row")
         if column is None:
             times = Times([0.0] * len(rows), options.time_unit or NO_UNIT)

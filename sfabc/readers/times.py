@@ -80,6 +80,8 @@ def times_of_names(names: Sequence[str], options: Options) -> Times:
     fields = [[found[1] if (found := _LAST_FIELD.search(name)) else "" for name in spelled] for spelled in spellings]
     timed = [[_is_time(field) for field in candidate] for candidate in fields]
     usable = [candidate for candidate, flags in zip(fields, timed, strict=True) if all(flags)]
+    if options.dated == "if-clear" and (not usable or _numbering(usable[0])):
+        return undated
     if len(usable) == 2 and usable[0] != usable[1] and not _dates(usable[0][0]):
         name = next(name for name, one, other in zip(names, *usable, strict=True) if one != other)
         raise InputError(f"two fields of the name {shown(name)} could be its time: choose with --time-pattern REGEX")
@@ -91,6 +93,11 @@ def times_of_names(names: Sequence[str], options: Options) -> Times:
         f"the name {shown(names[max(timed, key=sum).index(False)])} carries no time: end each name with _TIME or "
         "|TIME (a number or a date), or give --time-pattern REGEX or --dates TABLE"
     )
+
+
+def _numbering(fields: Sequence[str]) -> bool:
+    """As in sample_1, sample_2 and so on."""
+    return len(set(fields)) == len(fields) and all(field.isdecimal() and not _dates(field) for field in fields)
 
 
 def _numbers(texts: Sequence[str], unit: str | None, places: dict[str, int | None]) -> Times:
