@@ -121,7 +121,7 @@ def train(
         engine = _engine(data, model, seed, workers)
         if len(data.times) < 2:
             raise InputError("there is only one timepoint, which cannot separate N from mu")
-        cells = Cells.train(engine, np.log(np.multiply(list(ranges.values()), [[units.factor], [1]])))
+        cells = Cells.train(engine, np.log(list(ranges.values())) + np.log([[units.factor], [1.0]]))
     design = {name: values for name, (values, _, _) in _traits(data, engine).items()}
     settings = {"ranges": ranges, "model": model, "units": units, "seed": seed, "exact": data.exact, "design": design}
     return Estimator(plain(settings), cells)

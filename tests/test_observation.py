@@ -10,8 +10,8 @@ from sfabc.options import Options
 from tests.studies import scenarios
 
 
-def observe(data, thin=False, **options):
-    return observation.observe(data, Options.check(data, "HKY", **options), thin=thin)
+def observe(data, thin=False, sizes=False, **options):
+    return observation.observe(data, Options.check(data, "HKY", **options), thin=thin, sizes=sizes)
 
 
 @given(st.integers(0, 10**6), st.floats(1.3, 5), st.floats(-3.5, -1.3))
@@ -98,5 +98,5 @@ def test_gaps_and_ambiguity_codes_are_missing_data():
 )
 def test_a_small_even_pool_shows_its_size(design, expected):
     data = scenarios.pooled(1, **design)[0]
-    found = observe(data, Options.check(data, "JC69"), sizes=True).design.genomes
+    found = observe(data, sizes=True).design.genomes
     assert found.tolist() == pytest.approx(expected, rel=0.05)

@@ -34,10 +34,15 @@ class NormalRegion:
         mean, precision, _, lower, upper = model.prior.T.copy()
         own = np.zeros(len(mean))
         own[: model.main] = FIRST_DEVIATION**-2 + 12 / (upper - lower)[: model.main] ** 2
-        mean[: model.main] = (mean * precision)[: model.main] + guess * own[: model.main]
-        mean[: model.main] /= (precision + own)[: model.main]
         deviation = (precision + own) ** -0.5
-        return cls(model, mean.clip(lower + deviation, upper - deviation), np.diag(deviation**2))
+        wanted = np.concatenate([guess, mean[model.main :]])
+
+        def pulled() -> Floats:
+            return ((mean * precision + wanted * own) / (precision + own)).clip(lower + deviation, upper - deviation)
+
+        if model.main == 2:  # theta is the surer guess, so where a prior moves N or mu, the other makes up for it
+            wanted[:2] += (guess - pulled()[:2])[::-1]
+        return cls(model, pulled(), np.diag(deviation**2))
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         return self.mean + rng.standard_normal((count, len(self.mean))) @ np.linalg.cholesky(self.covariance).T

@@ -1,17 +1,16 @@
-"""CPU and memory of the readers against pysam and samtools: `python -m tests.benchmarks.readers`.
+"""CPU and memory of the readers against pysam and samtools.
 
 Inputs are made once and kept under build/. Each figure is a whole process, start-up included.
 """
 
 import os
 import struct
-import subprocess
 import sys
-import time
 
 import numpy as np
 import pysam
 
+from tests.benchmarks.measure import measure, runner
 from tests.peers import ROOT
 
 FOLDER = ROOT / "build" / "readers"
@@ -87,25 +86,8 @@ def make_table(rows):
     return path
 
 
-def measure(*command):
-    """CPU seconds, peak megabytes and wall seconds of one process."""
-    began = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([str(word) for word in command], cwd=ROOT, **quiet) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise RuntimeError(f"{command} ended with status {process.returncode}")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return usage.ru_utime + usage.ru_stime, megabytes, time.perf_counter() - began
-
-
 def api(path, threads=1):
     return measure(sys.executable, "-c", f"import sfabc; sfabc.read({str(path)!r}, threads={threads})")
-
-
-def runner(path):
-    return measure(sys.executable, "-m", "sfabc", "count", path)
 
 
 def make_inputs():
@@ -113,14 +95,12 @@ def make_inputs():
     return [make_bam(10**6, n) for n in GENOMES], make_bam(10**7, GENOMES[1]), make_table(5 * 10**6)
 
 
-def main():
-    # A child's peak memory starts from its parent's, so the inputs are made in another process.
-    measure(sys.executable, "-c", "from tests.benchmarks.readers import make_inputs; make_inputs()")
+def main(_):
     bams, large, table = make_inputs()
     print("| A million paired reads | `read` | `count` | pysam `count_coverage` | `samtools mpileup -B -d 0` |")
     print("|---|---|---|---|---|")
     for sites, path in zip(GENOMES, bams, strict=True):
-        ours = api(path)[0], runner(path)[0]
+        ours = api(path)[0], runner("count", path)[0]
         coverage = f"import pysam; pysam.AlignmentFile({str(path)!r}).count_coverage('g', quality_threshold=20)"
         peers = measure(sys.executable, "-c", coverage)[0], measure("samtools", "mpileup", "-B", "-d", "0", path)[0]
         cells = [f"{s:.2f} s" for s in ours] + [f"{s:.1f} s ({s / ours[0]:.1f}x, {s / ours[1]:.1f}x)" for s in peers]
@@ -133,7 +113,7 @@ def main():
         ("10 million reads, 30 kb", large),
         ("5 million rows", table),
     ]:
-        cells = [f"{cpu:.1f} s, {memory:.0f} MB" for cpu, memory, _ in (api(path), runner(path))]
+        cells = [f"{cpu:.1f} s, {memory:.0f} MB" for cpu, memory, _ in (api(path), runner("count", path))]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
     sheet, twin = FOLDER / "two.tsv", FOLDER / "twin.bam"
@@ -142,7 +122,3 @@ def main():
     sheet.write_text(f"file\ttime\n{bams[1].name}\t0\n{twin.name}\t1\n")
     one, two = (api(sheet, threads)[2] for threads in (1, 2))
     print(f"\nTwo files of a million reads take {one:.1f} s of wall time on one thread and {two:.1f} s on two.")
-
-
-if __name__ == "__main__":
-    main()

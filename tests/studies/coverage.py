@@ -55,7 +55,7 @@ def report(label, cases):
         listed("fold", np.median, 2),
         listed("ratio", np.nanmedian, 2),
         ", ".join(f"{note} {100 * count / len(cases):.0f}" for note, count in sorted(notes.items())) or "none",
-        f"{np.mean([case['seconds'] for case in cases]):.1f}",
+        f"{np.mean([case['seconds'] for case in cases]):.2g}",
     )
 
 
