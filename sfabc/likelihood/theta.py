@@ -23,9 +23,10 @@ GROUPS = 16  # of draws with a similar spread
 # conditions.
 SPREAD = Parameter(math.log(0.6), Prior.uniform(0.02, 2.5))
 SPREAD_EDGES = (SMALL_SPREAD, 1.7)
-SPREAD_WEIGHTS = (4.5, 0.3, 1.0)
-SHARED = 2.25  # the shared rate's deviation is this x the branches' / the expected length of the genealogy in 2 N
-MOST_SHARED = 1.3
+SPREAD_WEIGHTS = (4.5, 0.2, 0.35)
+STALLED = 8.0  # a genealogy that hardly mutates leaves next to no variable sites, so with so few the last weight rises
+SHARED = 3.2  # the shared rate's deviation is this x the branches' / the expected length of the genealogy in 2 N
+MOST_SHARED = 1.8
 
 
 def estimate_theta(
@@ -47,8 +48,10 @@ def estimate_theta(
     run = sample(model, heating, seed, workers)
 
     spreads = run.draws["rate_spread"]
-    weights = np.take(SPREAD_WEIGHTS, np.digitize(spreads, SPREAD_EDGES))
-    found, curve = _curve(model, run.draws, weights)
+    kind = np.digitize(spreads, SPREAD_EDGES)
+    weights = np.take(SPREAD_WEIGHTS, kind)
+    stalled = np.where(kind == len(SPREAD_EDGES), 1 + STALLED * math.exp(-alignment.variable_sites / 2), 1)
+    found, curve = _curve(model, run.draws, weights * stalled)
     if run.saturated:
         found = Estimate(None, found.lower, None)
     warnings = run.warnings + (rate_variation(spreads, weights) if relaxed else [])

@@ -37,10 +37,12 @@ def main(_):
     header("Input", "Variable sites", "CPU time, peak memory")
     for kind, designs in (("alignment", ALIGNMENTS), ("reads", POOLS)):
         for name, changes in designs.items():
-            path = FOLDER / f"scaling-{kind}"
-            if kind == "reads":
-                write_table(path, truth.reads(SEED, **READS | changes), (READS | changes)["times"])
-            else:
-                path.write_text(truth.fasta(SEED, **truth.PAPER | changes))
+            path, part = FOLDER / f"{kind} {name}", FOLDER / "part"
+            if not path.exists():
+                if kind == "reads":
+                    write_table(part, truth.reads(SEED, **READS | changes), (READS | changes)["times"])
+                else:
+                    part.write_text(truth.fasta(SEED, **truth.PAPER | changes))
+                part.rename(path)
             variable = sfabc.estimate(sfabc.read(path), "ls", interval="none").diagnostics["data"]["variable_sites"]
             row(f"{kind}: {name}", f"{variable:,}", runner("estimate", path, "--seed", 1))

@@ -31,7 +31,10 @@ SHOWN = [(spread, "independent") for spread in (1, 8, math.inf)]  # in her Table
 def case(theta, condition, method, seed):
     dataset = kuhner_truth.dataset(seed, theta, *condition)
     data = dataset.counts().replace(haplotypes=None) if method == "frequencies" else dataset.counts()
-    result = sfabc.estimate_theta(data, seed=seed, **METHODS[method])
+    if method == "frequencies" and len(set(dataset.sequences)) == 1:  # refused, so it rejects nothing
+        result = sfabc.Result({"theta": sfabc.Estimate(None, None, None)}, {}, [], {}, {})
+    else:
+        result = sfabc.estimate_theta(data, seed=seed, **METHODS[method])
     found, codes = result["theta"], [notice.code for notice in result.warnings]
     return {
         "found": found,
@@ -88,7 +91,8 @@ def report(results, methods):
 
 def main():
     parser = harness.parser(__doc__, datasets=100)
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=["strict", "watterson", "default"])
+    parser.set_defaults(first_seed=2 * harness.FRESH)  # the default interval was designed after a look at the first
     study = harness.Study(parser.parse_args())
     results = {}
     for method in study.options.methods:
