@@ -45,13 +45,13 @@ def read_columns(
     used = [i for i, role in enumerate(roles) if role]
     indices: dict[int, dict[str, int]] = {i: collections.defaultdict(itertools.count().__next__) for i in texts}
     kinds: list[bool | dict[str, int]] = [indices.get(i, bool(role)) for i, role in enumerate(roles)]
-    blocks, numbers, total = [np.empty((0, len(used)))], [np.empty(0, np.int64)], 0
+    stored, numbers = bytearray(), bytearray()  # these grow in place, where joining blocks would need twice the memory
     while rows := handle.readlines(1 << 18):
         text = "".join(prepare(rows) if prepare else rows) + "\n"
         block = parse(text.encode(), len(rows), ord(delimiter or "\0"), kinds)
         if block is not None:
-            blocks.append(block)
-            numbers.append(np.arange(line + 1, line + 1 + len(rows)))
+            stored += block.tobytes()
+            numbers += np.arange(line + 1, line + 1 + len(rows), dtype=np.int64).tobytes()
         else:
             parsed = []
             for place, row in enumerate(rows, line + 1):
@@ -64,15 +64,13 @@ def read_columns(
                 except InputError as error:
                     raise InputError(error.cause, line=place) from None
             block = np.array(parsed, np.float64).reshape(-1, len(used) + 1)
-            blocks.append(block[:, 1:])
-            numbers.append(block[:, 0].astype(np.int64))
+            stored += block[:, 1:].tobytes()
+            numbers += block[:, 0].astype(np.int64).tobytes()
         line += len(rows)
-        total += blocks[-1].size
-        if total > MAX_VALUES:
+        if len(stored) > 8 * MAX_VALUES:
             raise InputError(f"the table holds more than the limit of {MAX_VALUES:,} values")
 
-    table, labels = np.concatenate(blocks), {}
-    blocks.clear()
+    table, labels = np.frombuffer(stored).reshape(-1, len(used)), {}
     for i, index in indices.items():
         # Texts are trimmed here, once each. One seen only in a stretch that was parsed again is no label.
         column = used.index(i)
@@ -80,9 +78,10 @@ def read_columns(
         present = np.bincount(found, minlength=len(index)) > 0
         names: dict[str, int] = {}
         merged = [names.setdefault(text.strip(), len(names)) if present[k] else 0 for text, k in index.items()]
-        table[:, column] = np.array(merged, np.intp)[found]
+        if merged != list(range(len(merged))):
+            table[:, column] = np.array(merged, np.intp)[found]
         labels[column] = list(names)
-    return Columns(table, np.concatenate(numbers), labels)
+    return Columns(table, np.frombuffer(numbers, np.int64), labels)
 
 
 def _check_points(cells: list[str]) -> None:

@@ -24,6 +24,8 @@ from sfabc.readers.pool import (
 )
 from sfabc.readers.text import located, open_text, shown
 
+_BLOCK = 20_000  # rows
+
 
 def read_table(path: str, options: Options) -> list[Pool]:
     """One pool for each value of the time column, or else of the sample column."""
@@ -40,7 +42,7 @@ def read_table(path: str, options: Options) -> list[Pool]:
     at = {role: i for i, role in enumerate(filter(None, roles))}
     values, lines = table.values, table.lines
     contigs = [unguarded(name) for name in table.labels[at["contig"]]] if "contig" in at else [UNNAMED]
-    contig = values[:, at["contig"]] if "contig" in at else np.zeros(len(lines))
+    contig = values[:, at["contig"]] if "contig" in at else np.zeros(1)
     if UNNAMED in contigs and len(contigs) > 1:
         require(contig != contigs.index(UNNAMED), lines, "the contig is missing")
     keys = checked_keys(contig, values[:, at["pos"]] + options.zero_based, lines)
@@ -50,6 +52,7 @@ def read_table(path: str, options: Options) -> list[Pool]:
     if len(labels) > MAX_TIMEPOINTS:
         raise InputError(f"{len(labels):,} timepoints are more than the limit of {MAX_TIMEPOINTS:,}: round the dates")
     members = values[:, at[label]].astype(np.int16) if labels else np.zeros(len(lines), np.int16)
+    del table, values, contig
     pools = []
     for i, rows in enumerate(np.split(np.argsort(members, kind="stable"), np.cumsum(np.bincount(members))[:-1])):
         order = rows[distinct_order(contigs, keys[rows], lines[rows])]
@@ -66,8 +69,40 @@ def read_table(path: str, options: Options) -> list[Pool]:
 
 
 def _counts(table: Columns, at: dict[str, int], given_depth: int | None) -> NDArray[np.int32]:
-    lines = table.lines
-    cells = table.values[:, [at[base] for base in "acgt"] + [at.get("del", 0)]]
+    """Works through the rows in blocks, as a bacterial genome's table leaves no room for copies."""
+    lines, counts = table.lines, np.empty((len(table.lines), 5), np.int32)
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(lines), _BLOCK)]
+    whole, largest = True, 0.0
+    for rows in blocks:
+        counts[rows] = cells = _cells(table, at, rows)
+        whole, largest = whole and np.array_equal(counts[rows], cells), max(largest, _totals(cells).max())
+    if whole and largest > 1:
+        return counts
+    depth = table.values[:, at["depth"]] if "depth" in at else np.full(len(lines), given_depth or np.nan)
+    if given_depth:
+        depth = np.where(np.isnan(depth), given_depth, depth)
+    if whole and np.isnan(depth).all():
+        return counts
+    if largest > 1.05:  # rounding may take a sum just over 1
+        cause = "counts must be whole numbers, and frequencies must add up to at most 1"
+        cells = _cells(table, at, slice(None))
+        fractions = _totals(cells) <= 1.05
+        require(counts == cells if np.mean(fractions) < 0.5 else fractions, lines, cause)
+        require(fractions, lines, cause)
+    require(~(depth < 0) & ~(depth > MAX_COUNT), lines, f"the depth must be from 0 to {MAX_COUNT:,}")
+    cause = "frequencies need a depth: add a depth column to the table or the sample sheet, or give --depth"
+    for rows in blocks:
+        cells = _cells(table, at, rows)
+        require(~np.isnan(depth[rows]) | (_totals(cells) == 0), lines[rows], cause)
+        counts[rows] = checked_counts(np.rint(cells * np.nan_to_num(depth[rows])[:, None]), lines[rows])
+    return counts
+
+
+def _cells(table: Columns, at: dict[str, int], rows: slice) -> NDArray[np.float64]:
+    lines, cells = (
+        table.lines[rows],
+        table.values[rows].take([at[base] for base in "acgt"] + [at.get("del", 0)], axis=1),
+    )
     cells[:, 4] = cells[:, 4] if "del" in at else 0
     empty = np.isnan(cells)
     if empty.any():
@@ -75,21 +110,11 @@ def _counts(table: Columns, at: dict[str, int], given_depth: int | None) -> NDAr
         cells[empty] = 0
     require(cells >= 0, lines, "a count is negative")
     require(cells <= MAX_COUNT, lines, f"a count is over the limit of {MAX_COUNT:,}")
-    whole = cells == np.floor(cells)
-    depth = table.values[:, at["depth"]] if "depth" in at else np.full(len(lines), given_depth or np.nan)
-    if given_depth:
-        depth = np.where(np.isnan(depth), given_depth, depth)
-    total = np.einsum("rb->r", cells[:, :4])
-    if whole.all() and (total.max(initial=0) > 1 or np.isnan(depth).all()):
-        return cells.astype(np.int32)
-    if total.max() > 1.05:  # rounding may take a sum just over 1
-        cause = "counts must be whole numbers, and frequencies must add up to at most 1"
-        require(whole if np.mean(total > 1.05) > 0.5 else total <= 1.05, lines, cause)
-        require(total <= 1.05, lines, cause)
-    cause = "frequencies need a depth: add a depth column to the table or the sample sheet, or give --depth"
-    require(~np.isnan(depth) | (total == 0), lines, cause)
-    require(~(depth < 0) & ~(depth > MAX_COUNT), lines, f"the depth must be from 0 to {MAX_COUNT:,}")
-    return checked_counts(np.rint(cells * np.nan_to_num(depth)[:, None]), lines)
+    return cells
+
+
+def _totals(cells: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.einsum("rb->r", cells[:, :4])
 
 
 def read_sync(path: str) -> list[Pool]:
