@@ -12,6 +12,7 @@ from sfabc.least_squares import Equations
 
 BOOTSTRAPS = 1000
 _REPLICATES = 600  # at each trial value
+_TAIL = 0.015  # holding the other parameters at their estimates costs about two points of coverage
 _STEPS = 7  # outwards from the estimate before an end is called open
 
 Ends = dict[str, tuple[float, float]]
@@ -41,7 +42,7 @@ def bootstrap(engine: Engine, equations: Equations) -> Ends:
 
 
 def by_simulation(engine: Engine, equations: Equations, coefficients: Floats) -> Ends:
-    """Neyman's construction: the values of a quantity under which the estimate is in the middle 95% of its kind."""
+    """Neyman's construction: the values of a quantity under which the estimate is usual of its kind."""
     observed = reported(engine, equations, coefficients)
     span, least = engine.design.span, 0.3 / engine.design.sites
     fitted = coefficients.copy()
@@ -91,24 +92,29 @@ def _invert(
     observed: dict[str, Floats],
     most: float,
 ) -> tuple[float, float]:
-    """The shifts at which the observed statistic is the 97.5% and the 2.5% quantile; infinite for an open end."""
+    """The shifts at which the observed statistic enters either tail; infinite for an open end."""
+    ladder = [0.2 * step * (step + 1) for step in range(_STEPS + 1)]
     ends = []
-    for level, open_end in ((0.975, -np.inf), (0.025, np.inf)):
+    for level, side in ((1 - _TAIL, -1), (_TAIL, 1)):
 
-        def excess(shift: float, level: float = level) -> float:
-            return float(np.quantile(statistic(simulate(shift)), level) - statistic(observed))
+        def excess(shift: float, level: float = level, side: int = side) -> float:
+            """Positive where the value is rejected as too far to this side."""
+            return side * float(np.quantile(statistic(simulate(shift)), level) - statistic(observed))
 
-        near, direction = 0.0, -1 if excess(0.0) > 0 else 1
-        for step in range(1, _STEPS + 1):
-            far = min(direction * 0.2 * step * (step + 1), most)
-            if excess(far) * excess(near) <= 0:  # quantiles are close to linear in the parameter itself
-                values = np.exp([near, far][::direction])
-                ends.append(float(np.log(np.interp(0, [excess(near), excess(far)][::direction], values))))
+        # Noise grows with the rate, so a value can pass though a nearer one fails. Look outwards first, then inwards.
+        outwards = [min(side * step, most) for step in ladder]
+        inwards = [min(-side * step, most) for step in ladder[1:]]
+        inside = next((shift for shift in outwards + inwards if excess(shift) <= 0), None)
+        if inside is None:  # no value explains the estimate, so none is ruled out with confidence
+            ends.append(side * np.inf)
+            continue
+        for far in [shift for shift in inwards[::-1] + outwards if side * (shift - inside) > 0]:
+            if excess(far) > 0:  # quantiles are close to linear in the parameter itself
+                ends.append(float(np.log(np.interp(0, [excess(inside), excess(far)], np.exp([inside, far])))))
                 break
-            near = far
+            inside = far
         else:
-            # Estimates beyond what any value gives still bound the parameter on that side.
-            ends.append(open_end if direction * open_end > 0 else 0.0)
+            ends.append(side * np.inf)
     return min(ends), max(ends)
 
 

@@ -23,7 +23,10 @@ NULL_FACTOR = 4  # a size takes more datasets than a power to place within 3-7%
 
 
 def case(design, spread, method, seed):
-    data = kuhner_truth.dataset(seed, spread=spread, **design).counts()
+    dataset = kuhner_truth.dataset(seed, spread=spread, **design)
+    if len(set(dataset.sequences)) == 1:
+        return 1.0
+    data = dataset.counts()
     return sfabc.clock_test(data if method == "sequences" else data.replace(haplotypes=None), seed=seed).p_value
 
 

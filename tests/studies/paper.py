@@ -100,6 +100,7 @@ def main():
     parser = harness.parser(__doc__, 100)
     parser.add_argument("parts", nargs="*", default=["squares", "intervals"])
     parser.add_argument("--beast", type=int, default=20, help="datasets for BEAST")
+    parser.set_defaults(first_seed=2 * harness.FRESH)  # the tails of least squares were set after a look at the first
     study = harness.Study(parser.parse_args())
     for part in study.options.parts:
         {"squares": squares, "intervals": comparison}[part](study)

@@ -118,6 +118,8 @@ STUDIES = {
         "abc, exponential on constant truth": lambda seed: exact(
             seed, {"population": "exponential"}, _values(truth.PAPER) | {"growth": 0}
         ),
+    },
+    "changing-ls": {
         "ls, theta per timepoint": lambda seed: sizes_by_timepoint(seed, "ls"),
         "ls, mu per interval": lambda seed: rates_by_interval(seed, "ls"),
         "ls, both": lambda seed: rates_by_interval(seed, "ls", both=True),
