@@ -3,7 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(wildcard csrc/*.[ch] csrc/*/*.[ch] sfabc/*.p[xy][dx] sfabc/*/*.p[xy][dx])
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -g1 -DSFABC_PORTABLE
-REACH_C := readers likelihood test_simulator.py test_statistics.py test_observation.py test_abc.py
+REACH_C := readers likelihood test_simulator.py test_statistics.py test_observation.py \
+    $(addprefix test_abc.py::test_,the_papers_design reads_with_everything_wrong_at_once deletions_as_a_fifth_state)
 
 .PHONY: demo test lint sanitize benchmark clean
 

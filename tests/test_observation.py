@@ -90,7 +90,7 @@ def test_gaps_and_ambiguity_codes_are_missing_data():
 @pytest.mark.parametrize(
     ("design", "expected"),
     [
-        ({"genomes": (12, 400, 25)}, [12, 0, 25]),
+        ({"genomes": (20, 400, 25), "depth": 10_000}, [20, 0, 25]),
         ({"genomes": 40}, [40, 40, 40]),
         ({"genomes": 400, "called_at": 0.03}, [0, 0, 0]),
         ({"genomes": 30, "jackpots": 1.0}, [0, 0, 0]),

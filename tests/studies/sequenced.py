@@ -1,5 +1,6 @@
 """From msprime genomes through art_illumina, bwa mem and a sheet: python -m tests.studies.sequenced"""
 
+import functools
 import tempfile
 import time
 from pathlib import Path
@@ -12,11 +13,12 @@ from tests.studies import coverage, harness
 DESIGN = truth.PAPER | {"genomes": 400, "sites": 1500}
 
 
-def analyse(seed):
+def analyse(reference, seed):
     sequences, times = truth.sequences(seed, **DESIGN)
+    consensus = "".join(max("ACGT", key=column.count) for column in zip(*sequences, strict=True))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "ref.fa").write_text(f">g\n{sequences[0]}\n")
+        (folder / "ref.fa").write_text(f">g\n{consensus if reference == 'the consensus' else sequences[0]}\n")
         shell(folder, "bwa index ref.fa")
         for day in DESIGN["times"]:
             pool = (f">m{i}\n{row}\n" for i, row in enumerate(sequences) if times[i] == day)
@@ -35,7 +37,9 @@ def analyse(seed):
 def main():
     study = harness.Study(harness.parser(__doc__, 20).parse_args())
     coverage.header()
-    coverage.report("art_illumina and bwa mem", study.run(analyse, study.seeds(), "sequenced"))
+    for reference in ("one early genome", "the consensus"):
+        cases = study.run(functools.partial(analyse, reference), study.seeds(), f"sequenced {reference}")
+        coverage.report(f"real tools, mapped to {reference}", cases)
 
 
 if __name__ == "__main__":
