@@ -4,7 +4,7 @@ import argparse
 import os
 from importlib import import_module
 
-PARTS = ("peers", "features", "scaling", "readers", "likelihood")
+PARTS = ("peers", "features", "threads", "scaling", "readers", "likelihood")
 
 if __name__ == "__main__":
     os.environ["OPENBLAS_NUM_THREADS"] = "1"

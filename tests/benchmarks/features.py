@@ -4,7 +4,6 @@ import contextlib
 import os
 import shutil
 import sys
-import time
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from tests.studies.harness import header, row
 FOLDER = ROOT / "build" / "features"
 SEED = 777_000
 SMALL = {"N": 2000, "mu": 2e-5, "times": (0, 300, 700), "genomes": 25, "sites": 600, "kappa": 4}
-LARGE = SMALL | {"mu": 4e-6, "times": tuple(range(0, 1600, 200)), "genomes": 50, "sites": 10_000}
+LARGE = SMALL | {"mu": 4e-6, "times": tuple(range(0, 1200, 200)), "genomes": 30, "sites": 10_000}
 ONE_TIME = ({"times": (0,), "genomes": 12}, {"times": (0,), "genomes": 60})
 
 # The command, the kind of input, and the options of each feature.
@@ -110,24 +109,6 @@ def others(design, paths):
     }
 
 
-def wall(call):
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
-
-
-def threads(data):
-    groups = sfabc.replicates(50, seed=SEED)
-    header("Wall time", "One thread, s", "Two threads, s", "Speed-up")
-    for name, call in {
-        "50 groups": lambda k: sfabc.estimate_many(groups, seed=1, threads=k),
-        "one `estimate` from reads, large": lambda k: sfabc.estimate(data, seed=1, threads=k),
-        "`simulate_statistics`, large": lambda k: sfabc.simulate_statistics(data, [2000] * 20_000, 4e-6, threads=k),
-    }.items():
-        one, two = (wall(lambda k=k, call=call: call(k)) for k in (1, 2))
-        row(name, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}")
-
-
 def main(_):
     designs = SMALL, LARGE
     sizes = [inputs(*each) for each in zip(("small", "large"), designs, ONE_TIME, strict=True)]
@@ -139,4 +120,3 @@ def main(_):
     small, large = map(others, designs, sizes)
     for name in small:
         row(name, *small[name], *large[name])
-    threads(sfabc.read(sizes[1]["reads"]))
