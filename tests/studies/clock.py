@@ -37,6 +37,8 @@ def main():
     harness.header("Rejected at 5%, %", "Test", *(label(spread, "independent") for spread in SPREADS))
     for method in study.options.methods:
         for row, (name, design) in enumerate(DESIGNS.items()):
+            if "times" in design and method == "frequencies":  # seconds a dataset
+                continue
             cells = []
             for spread in SPREADS:
                 seeds = study.seeds(row, study.options.datasets * (NULL_FACTOR if spread == 1 else 1))
