@@ -22,12 +22,8 @@ ANCESTRY = {
 }
 
 
-def plain_calls():
-    for seed in range(1, 1 + TREES):
-        msprime.sim_mutations(msprime.sim_ancestry(**ANCESTRY, random_seed=seed), rate=1e-5, random_seed=seed)
-
-
 def fastest_calls():
+    """Replicates without provenance, which is several times as fast as a plain call for each."""
     model, trees = msprime.JC69(), msprime.sim_ancestry(**ANCESTRY, num_replicates=TREES, record_provenance=False)
     for seed, tree in enumerate(trees, 1):
         msprime.sim_mutations(tree, rate=1e-5, model=model, random_seed=seed, record_provenance=False)
@@ -35,10 +31,9 @@ def fastest_calls():
 
 def main(options):
     data = sfabc.SiteCounts.from_sequences(*truth.sequences(FIRST_BEAST_SEED, **truth.PAPER))
-    peers = [min(cpu_seconds(calls) for _ in range(5)) / TREES for calls in (fastest_calls, plain_calls)]
-    header("One simulation", "CPU microseconds", "msprime's fastest way over ours", "Its plain calls over ours")
-    for name, seconds in zip(("replicates without provenance", "plain calls"), peers, strict=True):
-        row(f"msprime, tree and mutations: {name}", f"{1e6 * seconds:.0f}", "", "")
+    peer = min(cpu_seconds(fastest_calls) for _ in range(5)) / TREES
+    header("One simulation", "CPU microseconds", "msprime's over this")
+    row("msprime, tree and mutations, as replicates without provenance", f"{1e6 * peer:.0f}", "")
     for statistics, substitution in (("published", "JC69"), ("spectrum", "HKY+G")):
 
         def simulate(statistics=statistics, substitution=substitution):
@@ -48,7 +43,7 @@ def main(options):
         row(
             f"sfabc, with {statistics} statistics, {substitution}",
             f"{1e6 * ours:.2f}",
-            *(f"{x / ours:.0f}x" for x in peers),
+            f"{peer / ours:.0f}x",
         )
 
     costs = []
