@@ -105,7 +105,7 @@ def main(_):
         peers = measure(sys.executable, "-c", coverage)[0], measure("samtools", "mpileup", "-B", "-d", "0", path)[0]
         cells = [f"{s:.2f} s" for s in ours] + [f"{s:.1f} s ({s / ours[0]:.1f}x, {s / ours[1]:.1f}x)" for s in peers]
         print(f"| depth {10**6 * READ // sites:,} | {' | '.join(cells)} |", flush=True)
-    print("\nCPU time; in brackets, over that of `read` and of `count`. The targets are 5x and 2.5x.\n")
+    print("\nCPU time; in brackets, over that of `read` and of `count`.\n")
 
     print("| Input | `read` | `count` |\n|---|---|---|")
     for name, path in [
