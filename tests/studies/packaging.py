@@ -1,7 +1,7 @@
 """Installs sfabc as users do, and runs the main job: python -m tests.studies.packaging PYTHON[:REQUIREMENT,...] ...
 
 For each interpreter: a wheel built from the sdist and repaired by auditwheel, and an install from the git URL of this
-checkout's last commit. Each goes into a clean environment. Needs build, auditwheel and patchelf.
+checkout's last commit. Each goes into a clean environment. Needs build, auditwheel and patchelf 0.14.5.
 """
 
 import subprocess
