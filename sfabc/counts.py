@@ -142,6 +142,13 @@ class SiteCounts:
     def sites(self) -> int:
         return self.counts.shape[1]
 
+    @property
+    def last_positions(self) -> NDArray[np.int64]:
+        """The highest position on each contig, or 0 where it has no site."""
+        last = np.zeros(len(self.contigs), np.int64)
+        np.maximum.at(last, self.contig, self.positions)
+        return last
+
     def replace(self, **changes: Any) -> Self:
         """A copy with some of the constructor's arguments changed."""
         return type(self)(**{**vars(self), **changes})

@@ -13,6 +13,7 @@ from sfabc.design import Design
 
 BINS = 10
 _ALL_PAIRS = 5  # pools; with more, the spectrum set takes a choice of pairs
+_ALL_DISTANCES = 40  # the same for least squares
 _LAGS = 4
 
 
@@ -87,6 +88,11 @@ def published_layout(design: Design, every_pair: bool = True) -> Layout:
     pools = np.arange(design.pools)
     pairs = _pairs(design.pools, every_pair)
     return _layout(design, pools, pairs, np.arange(len(pairs)), np.zeros(len(pairs), int), 0)
+
+
+def distance_layout(design: Design) -> Layout:
+    """The distances of least squares."""
+    return published_layout(design, design.pools <= _ALL_DISTANCES)
 
 
 def spectrum_layout(design: Design, piecewise: bool = False) -> Layout:

@@ -6,7 +6,7 @@ from sfabc import ls_intervals
 from sfabc.counts import SiteCounts
 from sfabc.engine import Engine
 from sfabc.errors import InputError, one_of
-from sfabc.layout import published_layout
+from sfabc.layout import distance_layout
 from sfabc.least_squares import Equations
 from sfabc.observation import observe
 from sfabc.options import Options
@@ -14,7 +14,6 @@ from sfabc.result import Estimate, Result, no_signal
 from sfabc.running import Workers
 
 INTERVALS = ("simulation", "bootstrap", "none")
-_EVERY_PAIR = 40  # timepoints; with more, about three pairs a timepoint are used
 
 
 def estimate(
@@ -31,8 +30,7 @@ def estimate(
         raise InputError("least squares has no priors and no exponential growth: use method 'abc'")
     observation = observe(data, options, thin=interval == "simulation", sizes=True)
     observation.require_variation(options)
-    layout = published_layout(observation.design, len(data.times) <= _EVERY_PAIR)
-    engine = Engine(observation, options, layout, seed, workers)
+    engine = Engine(observation, options, distance_layout(observation.design), seed, workers)
     equations = Equations(
         engine, thetas=options.population == "per-timepoint", rates=options.clock == "per-interval", corrected=corrected
     )

@@ -26,8 +26,7 @@ def windows(data: SiteCounts, size: int, step: int | None = None) -> dict[str, P
     """Stretches of `size` positions, one from every `step`, named `CONTIG:START-END`. Empty ones are left out."""
     size = whole("the size of a window", size, 1, MAX_POSITION)
     step = size if step is None else whole("the step between windows", step, 1, MAX_POSITION)
-    last = np.zeros(len(data.contigs), np.int64)
-    np.maximum.at(last, data.contig, data.positions)
+    last = data.last_positions
     starts = [range(1, min(end + 1, max(end - size, 0) + step + 1), step) for end in last.tolist()]
     whole("the number of windows", sum(map(len, starts)), 1, MAX_PARTS)
     stretches = {}
@@ -42,7 +41,7 @@ def genes(data: SiteCounts, bed: PathLike) -> dict[str, Part]:
     """The rows of a BED file, by the name in its fourth column. Rows of one name, such as exons, are joined."""
     rows = read_bed(file_name("bed", bed))
     named = list(dict.fromkeys(row[0] for row in rows))
-    # An alignment, or a table without a contig column, takes any one name.
+    # An alignment takes any one name. Readers call a nameless table's contig "1", as a real one may be called.
     nameless = len(named) == 1 and (data.contigs == (UNNAMED,) or (data.contigs == ("1",) and data.exact))
     index = {name: i for i, name in enumerate(named if nameless else data.contigs)}
     if not index.keys() & set(named):

@@ -8,7 +8,7 @@ import numpy as np
 from sfabc.counts import SiteCounts
 from sfabc.engine import Engine
 from sfabc.errors import InputError, optional
-from sfabc.layout import published_layout
+from sfabc.layout import distance_layout
 from sfabc.least_squares import Equations
 from sfabc.model import NUISANCE
 from sfabc.observation import observe
@@ -36,8 +36,7 @@ class Plot(Figure):
 def depth(data: SiteCounts) -> Plot:
     """Depth along the genome, with a line for each timepoint. Contigs lie end to end."""
     figure, (axes,) = _panels(1)
-    ends = np.zeros(len(data.contigs), np.int64)
-    np.maximum.at(ends, data.contig, data.positions)
+    ends = data.last_positions
     place = data.positions + (np.cumsum(ends) - ends)[data.contig]
     first = place.min()
     width = -(-(place.max() - first + 1) // _POINTS)
@@ -213,6 +212,4 @@ def _engine(data: SiteCounts, result: Result | None) -> Engine:
     if len(data.times) < 2:
         raise InputError("this plot needs two or more timepoints")
     observation = observe(data, options, merge=True, thin=True)
-    return Engine(
-        observation, options, published_layout(observation.design, observation.design.pools <= 40), 0, Workers()
-    )
+    return Engine(observation, options, distance_layout(observation.design), 0, Workers())

@@ -84,10 +84,7 @@ class Cells:
         points = adjust(self.points[cell, drawn].astype(np.float64), offsets.T[drawn], *model.prior[:, 3:].T)
 
         signal = (1 + np.count_nonzero(self.null[cell] >= summary[1] - summary[0])) / (1 + self.null.shape[1])
-        predicted = dict(
-            zip(discrepancies(engine, engine.observed[None]), self.discrepancies[cell][:, near], strict=True)
-        )
-        result = methods.describe(engine, engine.decode(points)[0], 1, signal, predicted)
+        result = methods.describe(engine, engine.decode(points)[0], 1, signal, self.discrepancies[cell][:, near])
         result.diagnostics["ess"] = dict.fromkeys(result.parameters, float(weight.sum() ** 2 / (weight**2).sum()))
         return result, NormalRegion(model, self.mean[cell], self.covariance[cell]).holds(points)
 

@@ -1,5 +1,6 @@
 """The methods "abc" and "published", from counts to a result."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ def report(fit: Fit) -> Result:
     engine, posterior = fit.trainer.engine, fit.posterior
     options = engine.options
     signal = checks.temporal_signal(fit) if options.mu is None else None
-    result = describe(engine, posterior.parameters, fit.trainer.recipe.chains, signal, checks.predictions(fit))
+    result = describe(engine, posterior.parameters, fit.trainer.recipe.chains, signal, checks.predictions(fit).values())
     diagnostics, warnings = result.diagnostics, result.warnings
     diagnostics |= fit.diagnostics
     if not (posterior.converged and fit.settled):
@@ -61,7 +62,7 @@ def report(fit: Fit) -> Result:
     return result
 
 
-def describe(engine: Engine, draws: Floats, chains: int, signal: float | None, predicted: dict[str, Floats]) -> Result:
+def describe(engine: Engine, draws: Floats, chains: int, signal: float | None, predicted: Iterable[Floats]) -> Result:
     """The result for posterior draws of the simulator's parameters, with the p-value of their temporal signal."""
     options, samples, nuisances = engine.options, engine.model.quantities(draws), engine.model.nuisances(draws)
     parameters = {name: summarise(values) for name, values in samples.items()}

@@ -1,5 +1,6 @@
 """The posterior predictive check: what is compared, and what a mismatch means."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -76,11 +77,12 @@ _ADVICE = {
 }
 
 
-def judge(engine: Engine, predicted: dict[str, Floats]) -> tuple[dict[str, Any], list[Notice]]:
-    """Where each discrepancy of the data lies among those of datasets from the posterior."""
+def judge(engine: Engine, predicted: Iterable[Floats]) -> tuple[dict[str, Any], list[Notice]]:
+    """Where each discrepancy of the data lies among those of datasets from the posterior, given in their order."""
     checks, complaints = {}, []
-    for name, (observed,) in discrepancies(engine, engine.observed[None]).items():
-        values = np.sort(predicted[name][np.isfinite(predicted[name])])
+    found = discrepancies(engine, engine.observed[None])
+    for (name, (observed,)), simulated in zip(found.items(), predicted, strict=True):
+        values = np.sort(simulated[np.isfinite(simulated)])
         beyond = len(values) - np.searchsorted(values, observed - _TIE), np.searchsorted(values, observed + _TIE)
         tails = [(1 + count) / (1 + len(values)) for count in beyond]
         low, median, high = (float(values[int(share * len(values))]) for share in (0.025, 0.5, 0.975))
